@@ -1,0 +1,63 @@
+//! Everything that can go wrong. No message holds biometric data.
+
+/// The result of a call that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// An argument is out of range.
+    #[error("{0}")]
+    InvalidArgument(String),
+    /// A frame's description does not fit its bytes, or is over the limits.
+    #[error("invalid frame: {0}")]
+    InvalidFrame(String),
+    /// The bytes are not a model pack, are damaged, or hold a network that cannot run.
+    #[error("invalid model pack: {0}")]
+    InvalidPack(String),
+    /// The data was written by a later release.
+    #[error("the {what} has format version {version}, which needs a newer facerec")]
+    NewerFormat {
+        /// The kind of data.
+        what: &'static str,
+        /// Its version.
+        version: u32,
+    },
+    /// The pack lacks what the call needs.
+    #[error("the model pack has no {0}")]
+    MissingPart(&'static str),
+    /// This processor, or this build, cannot run the instruction set.
+    #[error("the instruction set \"{name}\" cannot run here; choose from {available}")]
+    UnsupportedIsa {
+        /// What was asked for.
+        name: String,
+        /// What can run.
+        available: String,
+    },
+    /// The picture shows no face.
+    #[error("no face found")]
+    NoFace,
+    /// The features were made by another network than this engine's.
+    #[error("the feature was made by another model")]
+    ModelMismatch,
+    /// A photo could not be read.
+    #[error("{0}")]
+    UnreadablePhoto(String),
+}
+
+/// Returns `Error::$kind` with a formatted message unless `$condition` holds. NaN fails any comparison.
+macro_rules! ensure {
+    ($condition:expr, $kind:ident, $($message:tt)+) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err($crate::Error::$kind(format!($($message)+)));
+        }
+    };
+}
+
+macro_rules! ensure_pack {
+    ($condition:expr, $($message:tt)+) => { $crate::error::ensure!($condition, InvalidPack, $($message)+) };
+}
+
+pub(crate) use {ensure, ensure_pack};

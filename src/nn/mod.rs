@@ -1,0 +1,18 @@
+//! The int8 executor: a [`Graph`] as a pack stores it, and a [`Network`] that runs it. It knows nothing of faces.
+#![forbid(unsafe_code)]
+
+mod dense;
+mod depthwise;
+mod elementwise;
+mod graph;
+mod network;
+mod plan;
+mod rescale;
+mod tensor;
+#[cfg(test)]
+pub(crate) mod tests;
+mod unfold;
+
+pub use graph::*;
+pub use network::{Network, Output, Workspace};
+pub use tensor::{Shape, Size};

@@ -1,0 +1,151 @@
+//! 64-bit ARM with `sdot`. Its intrinsics are not stable, and the order of the main loop matters to in-order
+//! cores, so it is assembly.
+
+use std::arch::{aarch64::*, asm, is_aarch64_feature_detected};
+
+use super::{
+    kernel::*,
+    neon::{Products, Sums},
+};
+
+#[derive(Clone, Copy)]
+pub struct Dotprod(());
+
+impl Dotprod {
+    pub fn detect() -> Option<Self> {
+        is_aarch64_feature_detected!("dotprod").then_some(Self(()))
+    }
+}
+
+/// Adds inputs `$four` of the four pixels in v0 to v3, times the weights `$weights`, to four sums.
+macro_rules! sdots {
+    ($four:literal, $weights:literal, $($sum:literal $pixel:literal),+) => {
+        concat!($("sdot v", $sum, ".4s, v", $weights, ".16b, v", $pixel, ".4b[", $four, "]\n"),+)
+    };
+}
+
+/// One line of weights, in v4 to v7, against all four pixels. Each pair of registers is loaded again as soon as it
+/// is free, eight instructions before its next use: an in-order core does not wait for it.
+macro_rules! line {
+    ($four:literal, $next_line:literal) => {
+        concat!(
+            sdots!($four, 4, 16 0, 20 1, 24 2, 28 3),
+            sdots!($four, 5, 17 0, 21 1, 25 2, 29 3),
+            "ldp q4, q5, [{weights}, #", $next_line, "]\n",
+            sdots!($four, 6, 18 0, 22 1, 26 2, 30 3),
+            sdots!($four, 7, 19 0, 23 1, 27 2, 31 3),
+            "ldp q6, q7, [{weights}, #", $next_line, " + 32]\n",
+        )
+    };
+}
+
+/// A square's last line, in quarters that free the registers of pixels and weights early for the `$load`s.
+macro_rules! last_line {
+    ($load_first_pixels:literal, $load_first_weights:literal) => {
+        concat!(
+            sdots!(3, 4, 16 0, 20 1), sdots!(3, 5, 17 0, 21 1),
+            sdots!(3, 6, 18 0, 22 1), sdots!(3, 7, 19 0, 23 1),
+            $load_first_pixels, "\n",
+            sdots!(3, 4, 24 2, 28 3), sdots!(3, 5, 25 2, 29 3),
+            $load_first_weights, "\n",
+            sdots!(3, 6, 26 2, 30 3), sdots!(3, 7, 27 2, 31 3),
+        )
+    };
+}
+
+/// A square's first line, in the order in which [`last_line`] loaded its operands.
+macro_rules! first_line {
+    () => {
+        concat!(
+            "ldp q2, q3, [{input}, #32]\n",
+            sdots!(0, 4, 16 0, 20 1),
+            "ldp q6, q7, [{weights}, #32]\n",
+            sdots!(0, 5, 17 0, 21 1),
+            sdots!(0, 4, 24 2, 28 3), sdots!(0, 5, 25 2, 29 3),
+            "ldp q4, q5, [{weights}, #64]\n",
+            sdots!(0, 6, 18 0, 22 1, 26 2, 30 3),
+            sdots!(0, 7, 19 0, 23 1, 27 2, 31 3),
+            "ldp q6, q7, [{weights}, #96]\n",
+        )
+    };
+}
+
+#[inline]
+#[target_feature(enable = "dotprod")]
+fn dense(bias: [int32x4_t; 4], input: Column, weights: &[Square]) -> Sums {
+    input.assert_holds(weights.len(), 1);
+    let mut sums = [bias; TILE];
+    // SAFETY: reads one tile of each plane, which the column holds, and each square of `weights`, of which there is
+    // at least one. The last pass leaves the loop before it would load the next.
+    unsafe {
+        asm!(
+            "ldp q0, q1, [{input}]",
+            "ldp q4, q5, [{weights}]",
+            "2:",
+            first_line!(),
+            "add {input}, {input}, {stride}",
+            line!(1, 128),
+            "subs {depth}, {depth}, #1",
+            line!(2, 192),
+            "b.eq 3f",
+            last_line!("ldp q0, q1, [{input}]", "ldp q4, q5, [{weights}, #256]!"),
+            "b 2b",
+            "3:",
+            last_line!("", ""),
+            input = inout(reg) input.tiles.as_ptr() => _,
+            stride = in(reg) input.stride.wrapping_mul(size_of::<Tile>()),
+            weights = inout(reg) weights.as_ptr() => _,
+            depth = inout(reg) weights.len() => _,
+            out("v0") _, out("v1") _, out("v2") _, out("v3") _, out("v4") _, out("v5") _, out("v6") _, out("v7") _,
+            inout("v16") sums[0][0], inout("v17") sums[0][1], inout("v18") sums[0][2], inout("v19") sums[0][3],
+            inout("v20") sums[1][0], inout("v21") sums[1][1], inout("v22") sums[1][2], inout("v23") sums[1][3],
+            inout("v24") sums[2][0], inout("v25") sums[2][1], inout("v26") sums[2][2], inout("v27") sums[2][3],
+            inout("v28") sums[3][0], inout("v29") sums[3][1], inout("v30") sums[3][2], inout("v31") sums[3][3],
+            options(pure, readonly, nostack),
+        );
+    }
+    sums
+}
+
+#[inline]
+#[target_feature(enable = "dotprod")]
+fn sdot(mut sums: int32x4_t, bytes: int8x16_t, weights: int8x16_t) -> int32x4_t {
+    // SAFETY: touches only its operands.
+    unsafe {
+        asm!(
+            "sdot {0:v}.4s, {1:v}.16b, {2:v}.16b",
+            inout(vreg) sums, in(vreg) bytes, in(vreg) weights,
+            options(pure, nomem, nostack, preserves_flags),
+        );
+    }
+    sums
+}
+
+impl Products for Dotprod {
+    #[inline(always)]
+    fn enter<R>(self, work: impl FnOnce() -> R) -> R {
+        #[target_feature(enable = "dotprod")]
+        fn enabled<R>(work: impl FnOnce() -> R) -> R {
+            work()
+        }
+        // SAFETY: `self` proves dotprod.
+        unsafe { enabled(work) }
+    }
+
+    #[inline(always)]
+    fn weight_offset(output: usize, input: usize) -> usize {
+        offset_in_fours(output, input)
+    }
+
+    #[inline(always)]
+    fn dense(self, bias: [int32x4_t; 4], input: Column, weights: &[Square]) -> Sums {
+        // SAFETY: `self` proves dotprod.
+        unsafe { dense(bias, input, weights) }
+    }
+
+    #[inline(always)]
+    fn dot(self, sums: int32x4_t, bytes: int8x16_t, weights: int8x16_t) -> int32x4_t {
+        // SAFETY: `self` proves dotprod.
+        unsafe { sdot(sums, bytes, weights) }
+    }
+}
