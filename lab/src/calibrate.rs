@@ -1,0 +1,200 @@
+//! `facerec-lab calibrate`: the cohort that evens out scores, and the thresholds by false-accept rate.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use facerec::{
+    Engine, Feature,
+    internals::{Calibration, Cohort, Pack, Provenance},
+    tools::dataset::{Groups, Half, photos_in},
+};
+use fastrand::Rng;
+use ndarray::{Array2, Axis};
+
+use crate::{
+    faces::features,
+    packs::{self, Target},
+};
+
+const FACES_PER_CENTROID: usize = 30;
+/// A centroid of fewer would be too much like one person.
+const MIN_FACES_PER_CENTROID: usize = 8;
+/// Scores are measured on one random half of the faces, centred on the other, this many times.
+const SPLITS: u64 = 8;
+const MIN_FACES: usize = 100;
+const MAX_FACES: usize = 8000;
+/// A quantile is trusted while this many distinct pairs lie above it.
+const MIN_PAIRS_ABOVE: f32 = 30.0;
+/// Below a rate of 1e-3, the duplicates that the judge missed would decide a quantile.
+const MAX_DECADES: usize = 3;
+/// The rate in the group that looks most alike is about this many times that of all groups together.
+const GROUP_MARGIN: f32 = 1.5;
+/// Faces without groups are taken to be from this many, with every false accept inside one.
+const MIXED_MARGIN: f32 = 14.0;
+
+/// Fit a pack's thresholds and cohort on groups of look-alike strangers
+#[derive(clap::Args)]
+pub struct Args {
+    /// A folder for each group (by sex and origin; children), with one photo of each person. Every second photo
+    /// is left for `facerec eval strangers`
+    groups: PathBuf,
+    /// A pack with another embedder, to drop pairs that are one person twice. They make thresholds too strict
+    #[arg(long, value_name = "PACK")]
+    judge: Option<PathBuf>,
+    /// The terms of the photos, which `facerec info` prints
+    #[arg(long, default_value = NO_TERMS)]
+    terms: String,
+    #[command(flatten)]
+    target: Target,
+}
+
+const NO_TERMS: &str = "Those of the photos that it was fitted on.";
+
+pub fn run(args: &Args) -> Result<()> {
+    let base = args.target.base()?;
+    let (mut pack, finder) = (Pack::parse(&base)?.0, packs::finder(&base)?);
+    let Groups { photos, groups, names } = Groups::read(&args.groups, Half::Fit)?;
+    let judge = args.judge.as_deref().map(|path| packs::engine(Some(path))).transpose()?;
+    let faces = Faces::read(&pack, &finder, judge.as_ref(), &photos)?;
+    let provenance = Provenance {
+        name: format!("{} faces in {} groups", faces.photos.len(), names.len()),
+        terms: args.terms.clone(),
+    };
+    let calibration = faces.fit(provenance, GROUP_MARGIN, |a, b| groups[a] == groups[b]);
+    pack.calibration =
+        Some(calibration.with_context(|| format!("{}: too few different faces", args.groups.display()))?);
+    args.target.save(&pack)
+}
+
+/// A cautious calibration from faces that are not sorted into groups. Those in one subfolder may be one person.
+pub fn on_any_faces(pack: &Pack, finder: &Engine, folder: &Path) -> Result<Option<Calibration<'static>>> {
+    let mut photos = photos_in(folder)?;
+    Rng::with_seed(0).shuffle(&mut photos);
+    photos.truncate(MAX_FACES / 4);
+    let is_one_folder = photos.iter().all(|photo| photo.parent() == photos[0].parent());
+    let built_in = Engine::new()?;
+    let has_embedder = built_in.parts().iter().any(|part| part.role == "embedder");
+    let faces = Faces::read(pack, finder, has_embedder.then_some(&built_in), &photos)?;
+    let provenance =
+        Provenance { name: format!("{} faces, not in groups", faces.photos.len()), terms: NO_TERMS.into() };
+    let calibration =
+        faces.fit(provenance, MIXED_MARGIN, |a, b| is_one_folder || photos[a].parent() != photos[b].parent());
+    if calibration.is_none() {
+        eprintln!(
+            "under {MIN_FACES} different faces: the pack has no thresholds, and cannot compare or unlock until `calibrate` gives it some"
+        );
+    }
+    Ok(calibration)
+}
+
+struct Faces {
+    /// The index of each face's photo.
+    photos: Vec<usize>,
+    /// A row for each face.
+    identities: Array2<f32>,
+    /// The same by another network.
+    judged: Option<Array2<f32>>,
+}
+
+impl Faces {
+    fn read(pack: &Pack, finder: &Engine, judge: Option<&Engine>, paths: &[PathBuf]) -> Result<Self> {
+        let matrix = |features: &[Option<Feature>]| {
+            let rows: Vec<_> = features.iter().flatten().map(Feature::identity).collect();
+            Array2::from_shape_vec((rows.len(), rows.first().map_or(0, |row| row.len())), rows.concat())
+        };
+        let found = features(finder, &Engine::from_pack(&pack.to_bytes())?, paths)?;
+        Ok(Self {
+            photos: (0..paths.len()).filter(|&index| found[index].is_some()).collect(),
+            identities: matrix(&found)?,
+            judged: judge.map(|judge| anyhow::Ok(matrix(&features(finder, judge, paths)?)?)).transpose()?,
+        })
+    }
+
+    /// `counts` says which pairs of photos are strangers to measure on. Their rate is to be `margin` times too low.
+    fn fit(
+        &self,
+        provenance: Provenance,
+        margin: f32,
+        counts: impl Fn(usize, usize) -> bool,
+    ) -> Option<Calibration<'static>> {
+        let mut order: Vec<usize> = (0..self.photos.len()).collect();
+        if order.len() < MIN_FACES {
+            return None;
+        }
+        let mut scores = Vec::new();
+        for split in 0..SPLITS {
+            Rng::with_seed(split).shuffle(&mut order);
+            // A face scores too low against a centroid that it is a part of.
+            let (known, fresh) = order[..order.len().min(MAX_FACES)].split_at(order.len().min(MAX_FACES) / 2);
+            let cohort = cohort_of(&self.identities.select(Axis(0), known), Provenance::default());
+            let cohort = Cohort::new(&cohort, self.identities.ncols()).ok()?;
+            let mut centered = self.identities.select(Axis(0), fresh);
+            centered
+                .outer_iter_mut()
+                .for_each(|mut row| cohort.center(row.as_slice_mut().expect("rows are contiguous")));
+            let judged = self.judged.as_ref().map(|judged| cosines(&judged.select(Axis(0), fresh)));
+            for ((a, b), &score) in cosines(&centered).indexed_iter().filter(|((a, b), _)| a < b) {
+                let is_duplicate =
+                    judged.as_ref().is_some_and(|judged| judged[[a, b]] >= Groups::DUPLICATE_COSINE);
+                if !is_duplicate && counts(self.photos[fresh[a]], self.photos[fresh[b]]) {
+                    scores.push(score);
+                }
+            }
+        }
+        Some(Calibration {
+            thresholds: thresholds(scores, margin)?,
+            ..cohort_of(&self.identities, provenance)
+        })
+    }
+}
+
+fn cosines(rows: &Array2<f32>) -> Array2<f32> {
+    rows.dot(&rows.t())
+}
+
+/// Measured quantiles at each half decade, then an exponential tail with the slope of the last decade. The scores of
+/// strangers fall off faster than that, so the tail errs towards strictness.
+fn thresholds(mut scores: Vec<f32>, margin: f32) -> Option<Vec<(f32, f32)>> {
+    scores.sort_unstable_by(|a, b| b.total_cmp(a));
+    // A pair is in a quarter of the splits.
+    let distinct = scores.len() as f32 * 4.0 / SPLITS as f32;
+    let measured = (2..=2 * MAX_DECADES)
+        .map(|half| half as f32 / 2.0)
+        .take_while(|&decades| distinct * libm::exp10f(-decades) >= MIN_PAIRS_ABOVE);
+    let mut knots: Vec<_> = measured
+        .map(|decades| (decades, scores[(scores.len() as f32 * libm::exp10f(-decades)) as usize]))
+        .collect();
+    let [.., before, _, last] = knots[..] else { return None };
+    knots.push((last.0 + 1.0, 2.0 * last.1 - before.1));
+    let knots: Vec<_> = knots
+        .into_iter()
+        .map(|(decades, score)| (decades - libm::log10f(margin), score))
+        .filter(|knot| knot.0 >= 0.0 && knot.1 > 0.0)
+        .collect();
+    (knots.len() >= 2 && knots.windows(2).all(|two| two[0].1 < two[1].1)).then_some(knots)
+}
+
+/// Centroids by spherical k-means, in a calibration that has no thresholds yet.
+fn cohort_of(identities: &Array2<f32>, provenance: Provenance) -> Calibration<'static> {
+    let count = (identities.nrows() / FACES_PER_CENTROID).clamp(1, Cohort::MAX_SIZE / 2);
+    let mut centroids =
+        identities.select(Axis(0), &Rng::with_seed(0).choose_multiple(0..identities.nrows(), count));
+    for round in 0..20 {
+        let lengths = centroids.map_axis(Axis(1), |centroid| centroid.dot(&centroid).sqrt());
+        let mut members = vec![Vec::new(); centroids.nrows()];
+        for (face, cosines) in (identities.dot(&centroids.t()) / &lengths).outer_iter().enumerate() {
+            members[(0..cosines.len()).max_by(|&a, &b| cosines[a].total_cmp(&cosines[b])).unwrap_or(0)]
+                .push(face);
+        }
+        // Small clusters get some rounds to grow.
+        members.retain(|faces| faces.len() >= if round < 15 { 1 } else { MIN_FACES_PER_CENTROID });
+        let mean = |(cluster, column): (usize, usize)| {
+            members[cluster].iter().map(|&face| identities[[face, column]]).sum::<f32>()
+                / members[cluster].len() as f32
+        };
+        centroids = Array2::from_shape_fn((members.len(), identities.ncols()), mean);
+    }
+    let centroid_step = centroids.fold(1e-6f32, |largest, value| largest.max(value.abs())) / 127.0;
+    let centroids = centroids.iter().map(|value| (value / centroid_step).round() as i8 as u8).collect();
+    Calibration { provenance, centroids, centroid_step, thresholds: Vec::new() }
+}

@@ -1,0 +1,101 @@
+//! Calibration inputs for each role, varied as the network's real inputs are, from a folder of faces.
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use facerec::{
+    ARCFACE_SIDE, Engine, Pick, Point,
+    internals::{Size, Transform, alignment},
+    tools::dataset::photos_in,
+};
+use fastrand::Rng;
+
+use crate::faces::{Cropper, map_faces};
+
+const MIN_FACES: usize = 2;
+const MAX_FACES: usize = 512;
+/// With fewer faces than this, each is varied more often.
+const SAMPLES: usize = 512;
+
+pub type Image = Vec<[u8; 4]>;
+
+/// How a network's input lies on a face.
+#[derive(Clone, Copy)]
+pub struct Framing {
+    pub size: Size,
+    /// From the input to the ArcFace crop.
+    pub crop: Transform,
+    /// How far off a crop can be, in widths of the ArcFace crop.
+    pub jitter: f32,
+    /// Whether the input is a scene, with faces of any size.
+    pub is_scene: bool,
+}
+
+/// Inputs to calibrate on, and others to check the result on. No face is in both.
+pub fn samples(engine: &Engine, folder: &Path, framing: Framing) -> Result<(Vec<Image>, Vec<Image>)> {
+    let mut paths = photos_in(folder)?;
+    Rng::with_seed(0).shuffle(&mut paths);
+    paths.truncate(MAX_FACES);
+    let variations = SAMPLES.div_ceil(paths.len()).clamp(2, 16);
+    let faces = map_faces((engine, Cropper::new), &paths, Pick::Largest, |cropper, index, frame, points| {
+        let (mut rng, alignment) = (Rng::with_seed(index as u64), alignment(points));
+        let mut vary = |variation: usize| {
+            let (jitter, size) = (if variation == 0 { 0.0 } else { framing.jitter }, framing.size);
+            // A scene is a grid of the face, each time moved in another way.
+            let count = if framing.is_scene { [1, 1, 1, 2, 3, 5][rng.usize(..6)] } else { 1 };
+            let cell = Size::new(size.width / count, size.height / count);
+            let mut image = vec![[0; 4]; size.area()];
+            // Black below or to the right, as for a picture that is not square.
+            for index in 0..count * count - usize::from(count > 1) * rng.usize(..count) {
+                let to_crop = Transform::scaled(count as f32, Point::default()).then(&framing.crop);
+                let pixels =
+                    cropper.crop(frame, &to_crop.then(&moved(&mut rng, jitter)).then(&alignment), cell);
+                for (y, row) in pixels.chunks(cell.width).enumerate() {
+                    let start = (index / count * cell.height + y) * size.width + index % count * cell.width;
+                    image[start..][..cell.width].copy_from_slice(row);
+                }
+            }
+            if variation > 0 {
+                relight(&mut rng, &mut image);
+            }
+            image
+        };
+        Ok((0..variations).map(&mut vary).collect::<Vec<_>>())
+    })?;
+    let mut faces: Vec<_> = faces.into_iter().flatten().collect();
+    ensure!(faces.len() >= MIN_FACES, "{}: calibration needs faces, ideally 200 or more", folder.display());
+    let checks = faces.split_off(faces.len() - faces.len().div_ceil(16));
+    Ok((faces.concat(), checks.into_iter().flat_map(|variations| variations.into_iter().take(2)).collect()))
+}
+
+fn between(rng: &mut Rng, limit: f32) -> f32 {
+    (2.0 * rng.f32() - 1.0) * limit
+}
+
+/// A random turn, zoom, shift and mirroring about the middle of the ArcFace crop. Most are small.
+fn moved(rng: &mut Rng, jitter: f32) -> Transform {
+    let (amount, side) = (jitter * rng.f32() * rng.f32(), ARCFACE_SIDE as f32);
+    let (zoom, (sine, cosine)) =
+        (libm::expf(between(rng, 2.0 * amount)), libm::sincosf(between(rng, 2.0 * amount)));
+    let mirror = if jitter > 0.0 && rng.bool() { -1.0 } else { 1.0 };
+    let middle = Point::new(side - 1.0, side - 1.0) * 0.5;
+    let turned = Transform {
+        origin: middle + Point::new(between(rng, amount), between(rng, amount)) * side,
+        right: Point::new(cosine, sine) * (zoom * mirror),
+        down: Point::new(-sine, cosine) * zoom,
+    };
+    Transform::scaled(1.0, middle * -1.0).then(&turned)
+}
+
+/// Random exposure, noise and loss of colour.
+fn relight(rng: &mut Rng, image: &mut Image) {
+    let gain = if rng.u8(..10) == 0 { 0.1 + 0.3 * rng.f32() } else { libm::expf(between(rng, 0.5)) };
+    let (is_grey, noise) = (rng.u8(..5) == 0, 12.0 * rng.f32() * rng.f32());
+    for [colors @ .., _] in image {
+        let (grey, noise) =
+            (colors.iter().map(|&color| f32::from(color)).sum::<f32>() / 3.0, between(rng, noise));
+        colors.iter_mut().for_each(|color| {
+            *color = (if is_grey { grey } else { f32::from(*color) } * gain + noise).round() as u8
+        });
+    }
+}

@@ -1,0 +1,35 @@
+//! `facerec-lab`: makes model packs.
+
+mod ages;
+mod calibrate;
+mod faces;
+mod import;
+mod packs;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Makes model packs for facerec
+#[derive(Parser)]
+#[command(version)]
+enum Command {
+    Import(import::Args),
+    Calibrate(calibrate::Args),
+    FitAges(ages::Args),
+}
+
+fn main() -> ExitCode {
+    let result = match Command::parse() {
+        Command::Import(args) => import::run(&args),
+        Command::Calibrate(args) => calibrate::run(&args),
+        Command::FitAges(args) => ages::run(&args),
+    };
+    result.map_or_else(
+        |error| {
+            eprintln!("facerec-lab: {error:#}");
+            ExitCode::from(2)
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}

@@ -1,0 +1,153 @@
+//! Times each stage through the public calls, on any device. The only code in the library that reads a clock.
+#![forbid(unsafe_code)]
+
+mod layers;
+mod scene;
+
+use std::{hint::black_box, str::FromStr, time::Instant};
+
+pub use layers::LayerTiming;
+use scene::Scene;
+
+use crate::{
+    ARCFACE_POINTS, ARCFACE_SIDE, Engine, Error, Far, Frame, Isa, Pick, PixelFormat, Result, Search,
+    error::ensure, face::alignment, frame::Canvas, nn::Size,
+};
+
+const VGA: Size = Size::new(640, 480);
+const FULL_HD: Size = Size::new(1920, 1080);
+const MAX_ITERATIONS: usize = 1_000_000;
+
+/// Something to time. Frames are NV21, turned 90 degrees, with a face that spans half of the shorter side.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Stage {
+    /// From a pack's bytes to an engine and a session.
+    Load,
+    /// The detector on a 640x480 frame, with its sampling.
+    Detect,
+    /// The landmarker on an aligned crop.
+    Landmarks,
+    /// The feature of an aligned crop.
+    Embed,
+    /// A 640x480 frame: detect, refine, align, embed and match.
+    FrameCold,
+    /// The same at 1920x1080.
+    FrameCold1080p,
+    /// Following a known face in a 640x480 frame.
+    FrameTracked,
+}
+
+impl Stage {
+    const NAMED: &[(Self, &str)] = &[
+        (Self::Load, "load"),
+        (Self::Detect, "detect"),
+        (Self::Landmarks, "landmarks"),
+        (Self::Embed, "embed"),
+        (Self::FrameCold, "frame_cold"),
+        (Self::FrameCold1080p, "frame_cold_1080p"),
+        (Self::FrameTracked, "frame_tracked"),
+    ];
+
+    /// Every stage.
+    pub fn all() -> impl Iterator<Item = Self> {
+        Self::NAMED.iter().map(|named| named.0)
+    }
+
+    /// The name that [`str::parse`] takes.
+    pub fn name(self) -> &'static str {
+        Self::NAMED[self as usize].1
+    }
+}
+
+impl FromStr for Stage {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        Self::all().find(|stage| stage.name() == name).ok_or_else(|| {
+            let names: Vec<_> = Self::all().map(Self::name).collect();
+            Error::InvalidArgument(format!("no stage is called \"{name}\"; choose from {}", names.join(", ")))
+        })
+    }
+}
+
+/// How long one run takes.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[repr(C)]
+pub struct Timing {
+    /// The median, in milliseconds.
+    pub median_ms: f64,
+    /// The 95th percentile, in milliseconds.
+    pub p95_ms: f64,
+}
+
+impl Timing {
+    fn of(mut seconds: Vec<f64>) -> Self {
+        seconds.sort_unstable_by(f64::total_cmp);
+        let percentile = |percent: usize| 1e3 * seconds[seconds.len() * percent / 100];
+        Self { median_ms: percentile(50), p95_ms: percentile(95) }
+    }
+}
+
+/// The benchmark of one pack on one instruction set.
+#[derive(Clone, Copy)]
+pub struct Benchmark<'a> {
+    pack: &'a [u8],
+    isa: Isa,
+    iterations: usize,
+}
+
+impl<'a> Benchmark<'a> {
+    /// Each stage is to run once to warm up, and then `iterations` times.
+    pub fn new(pack: &'a [u8], isa: Isa, iterations: usize) -> Result<Self> {
+        ensure!(
+            (1..=MAX_ITERATIONS).contains(&iterations),
+            InvalidArgument,
+            "iterations must be 1 to {MAX_ITERATIONS}"
+        );
+        Ok(Self { pack, isa, iterations })
+    }
+
+    fn time<T>(&self, mut work: impl FnMut() -> Result<T>) -> Result<Timing> {
+        work()?;
+        let once = |_| {
+            let start = Instant::now();
+            let _kept = black_box(work()?);
+            Ok(start.elapsed().as_secs_f64())
+        };
+        Ok(Timing::of((0..self.iterations).map(once).collect::<Result<_>>()?))
+    }
+
+    /// Times `stage`. [`Error::MissingPart`] if the pack cannot do it.
+    pub fn run(&self, stage: Stage) -> Result<Timing> {
+        let load = || Ok(Engine::with_isa(self.pack, self.isa)?.session());
+        if stage == Stage::Load {
+            return self.time(load);
+        }
+        let (mut session, scene) =
+            (load()?, Scene::new(if stage == Stage::FrameCold1080p { FULL_HD } else { VGA })?);
+        let (engine, frame) = (session.engine().clone(), scene.frame()?);
+        let face = session.find(&frame, Search::Camera, Pick::Largest)?;
+        let (size, mut pixels) =
+            (Size::new(ARCFACE_SIDE, ARCFACE_SIDE), vec![[0; 4]; ARCFACE_SIDE * ARCFACE_SIDE]);
+        session.runner.sampler.sample(&frame, &alignment(&face.points), Canvas::new(&mut pixels, size));
+        let aligned = Frame::packed(PixelFormat::Rgba, size.width, size.height, pixels.as_flattened())?;
+
+        match stage {
+            Stage::Load => unreachable!("timed above"),
+            Stage::Detect => self.time(|| Ok(session.finder()?.count_candidates(&frame))),
+            Stage::Landmarks => {
+                self.time(|| session.track(&aligned, &crate::Face { points: ARCFACE_POINTS, ..face }))
+            }
+            Stage::Embed => self.time(|| Ok(session.embed(&aligned, &ARCFACE_POINTS)?.age())),
+            Stage::FrameCold | Stage::FrameCold1080p => {
+                let enrolled = session.embed(&aligned, &ARCFACE_POINTS)?.clone();
+                self.time(|| {
+                    let face = session.find(&frame, Search::Camera, Pick::Largest)?;
+                    engine.compare(session.embed(&frame, &face.points)?, &enrolled, Far::DEFAULT)
+                })
+            }
+            Stage::FrameTracked => self.time(|| session.track(&frame, &face)),
+        }
+    }
+}

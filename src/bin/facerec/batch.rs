@@ -1,0 +1,111 @@
+//! Work on many photos: on every core, in order, with a progress bar.
+
+use std::{
+    collections::BTreeMap,
+    path::PathBuf,
+    sync::{
+        atomic::{AtomicUsize, Ordering},
+        mpsc,
+    },
+    thread,
+};
+
+use anyhow::Result;
+use facerec::{
+    Engine, Session,
+    tools::{dataset::photos_in, progress},
+};
+
+use serde_json::{Value, json};
+
+use crate::{
+    options::Options,
+    output::{Exit, shown},
+};
+
+/// Fewer photos than this are done before a bar could be read.
+const MIN_FOR_A_BAR: usize = 10;
+
+/// `paths`, with each folder replaced by the photos in it.
+pub fn expand(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let expanded =
+        paths.iter().map(|path| if path.is_dir() { photos_in(path) } else { Ok(vec![path.clone()]) });
+    Ok(expanded.collect::<Result<Vec<_>>>()?.concat())
+}
+
+/// Hands the result of `work` for each item to `consume`, in order and as soon as it is ready.
+pub fn for_each<I: Sync, T: Send>(
+    engine: &Engine,
+    items: &[I],
+    work: impl Fn(&mut Session, &I) -> T + Sync,
+    mut consume: impl FnMut(&I, T) -> Result<()>,
+) -> Result<()> {
+    let bar = if items.len() < MIN_FOR_A_BAR {
+        indicatif::ProgressBar::hidden()
+    } else {
+        progress::bar("", items.len())
+    };
+    let next = AtomicUsize::new(0);
+    thread::scope(|scope| {
+        let (sender, results) = mpsc::sync_channel(64);
+        for _ in 0..rayon::current_num_threads().min(items.len()) {
+            let (sender, next, work) = (sender.clone(), &next, &work);
+            scope.spawn(move || {
+                let mut session = engine.session();
+                let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+                // Sending fails once `consume` has, which ends the work.
+                indices
+                    .take_while(|&index| index < items.len())
+                    .try_for_each(|index| sender.send((index, work(&mut session, &items[index]))).ok())
+            });
+        }
+        drop(sender);
+        let (mut early, mut done) = (BTreeMap::new(), 0);
+        for (index, result) in results {
+            early.insert(index, result);
+            while let Some(result) = early.remove(&done) {
+                bar.suspend(|| consume(&items[done], result))?;
+                done += 1;
+            }
+            bar.inc(1);
+        }
+        Ok(())
+    })
+}
+
+/// The result of `work` for each item.
+pub fn map<I: Sync, T: Send>(
+    engine: &Engine,
+    items: &[I],
+    work: impl Fn(&mut Session, &I) -> T + Sync,
+) -> Vec<T> {
+    let mut results = Vec::with_capacity(items.len());
+    let keep = |_: &I, result| {
+        results.push(result);
+        Ok(())
+    };
+    for_each(engine, items, work, keep).expect("keeping cannot fail");
+    results
+}
+
+/// Prints a line or more for each photo, or its error, and goes on. The status is 2 if any failed.
+pub fn print_each(
+    options: &Options,
+    engine: &Engine,
+    paths: &[PathBuf],
+    work: impl Fn(&mut Session, &PathBuf) -> Result<(Value, String)> + Sync,
+) -> Result<Exit> {
+    let mut exit = Exit::Yes;
+    for_each(engine, paths, work, |path, result| {
+        let mut object = json!({ "file": path.to_string_lossy() });
+        match result {
+            Ok((Value::Object(fields), text)) => {
+                fields.into_iter().for_each(|(key, value)| object[key] = value);
+                options.print(&object, format_args!("{}: {text}", shown(path)))
+            }
+            Ok(_) => unreachable!("every line is an object"),
+            Err(error) => options.print_failure(object, &error).map(|failed| exit = failed),
+        }
+    })?;
+    Ok(exit)
+}

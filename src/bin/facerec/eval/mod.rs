@@ -1,0 +1,145 @@
+//! `facerec eval`: the field's protocols.
+
+mod pairs;
+mod people;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use facerec::{
+    Engine, Error, Feature,
+    tools::{
+        metrics::{NO_SCORE, Roc},
+        plot::{self, Chart, Style},
+    },
+};
+use serde_json::{Value, json};
+
+use crate::{
+    batch,
+    options::{Options, Subject},
+    output::{self, Exit},
+};
+
+/// Measure accuracy on labelled photos
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    protocol: Protocol,
+}
+
+#[derive(clap::Subcommand)]
+enum Protocol {
+    Pairs(pairs::Args),
+    People(people::Args),
+}
+
+pub fn run(args: &Args, options: &Options) -> Result<Exit> {
+    match &args.protocol {
+        Protocol::Pairs(args) => pairs::run(args, options),
+        Protocol::People(args) => people::run(args, options),
+    }
+}
+
+/// The features of a set's photos. A photo without one stays in the protocol, and matches nobody.
+struct Features {
+    engine: Engine,
+    all: Vec<Option<Feature>>,
+    /// An error if a file could not be read. A photo with no face is the recogniser's failure, not the input's.
+    exit: Exit,
+}
+
+impl Features {
+    fn read(options: &Options, subject: Subject, photos: &[PathBuf]) -> Result<Self> {
+        let (engine, mut exit) = (options.engine()?, Exit::Yes);
+        let keep = |error: anyhow::Error| {
+            output::report(&error);
+            exit =
+                exit.max(if error.downcast_ref() == Some(&Error::NoFace) { Exit::Yes } else { Exit::Error });
+        };
+        let (results, mut keep) =
+            (batch::map(&engine, photos, |session, path| subject.feature(session, path)), keep);
+        let all: Vec<_> = results.into_iter().map(|result| result.map_err(&mut keep).ok()).collect();
+        ensure!(all.iter().any(Option::is_some), "no photo gave a face");
+        Ok(Self { engine, all, exit })
+    }
+
+    fn score(&self, a: usize, b: usize) -> f32 {
+        let both = self.all[a].as_ref().zip(self.all[b].as_ref());
+        both.and_then(|(a, b)| self.engine.score(a, b).ok()).unwrap_or(NO_SCORE)
+    }
+}
+
+/// Results, as one JSON object and as lines of text.
+struct Report {
+    object: Value,
+    lines: Vec<String>,
+}
+
+impl Report {
+    fn new() -> Self {
+        Self { object: json!({}), lines: Vec::new() }
+    }
+
+    fn add(&mut self, key: &str, value: impl Into<Value>, label: &str, text: impl std::fmt::Display) {
+        self.object[key] = value.into();
+        self.lines.push(format!("{label:<24}{text}"));
+    }
+
+    fn count(&mut self, key: &str, count: impl TryInto<u64>) {
+        let count = count.try_into().unwrap_or(u64::MAX);
+        self.add(key, count, &key.replace('_', " "), count);
+    }
+
+    fn share(&mut self, key: &str, share: f64, label: &str) {
+        self.add(key, share, label, format_args!("{:.2}%", 100.0 * share));
+    }
+
+    fn photos(&mut self, features: &Features) {
+        self.count("photos", features.all.len());
+        self.count("without_a_face", features.all.iter().filter(|feature| feature.is_none()).count());
+    }
+
+    /// The counts, the AUC, and the TAR at each FAR that there are enough strangers to measure.
+    fn roc(&mut self, roc: &Roc) {
+        let [strangers, genuine] = roc.counts();
+        self.count("same_pairs", genuine);
+        self.count("different_pairs", strangers);
+        self.add("auc", roc.auc(), "AUC", format_args!("{:.5}", roc.auc()));
+        for far in
+            [1e-2, 1e-3, 1e-4, 2e-5, 1e-5, 1e-6].into_iter().filter(|far| far * strangers as f64 >= 1.0)
+        {
+            self.share(&format!("tar_at_{far:e}"), roc.tar_at(far), &format!("TAR at FAR {far:e}"));
+        }
+    }
+
+    fn print(&self, options: &Options) -> Result<()> {
+        options.print(&self.object, self.lines.join("\n"))
+    }
+}
+
+#[derive(clap::Args)]
+struct RocPlot {
+    /// Draw the ROC curve in this SVG file
+    #[arg(long, value_name = "FILE", value_parser = plot_path)]
+    plot: Option<PathBuf>,
+}
+
+fn plot_path(path: &str) -> Result<PathBuf, String> {
+    plot::check_path(Path::new(path)).map(|()| path.into()).map_err(|error| format!("{error:#}"))
+}
+
+impl RocPlot {
+    fn save(&self, roc: &Roc, source: &Path) -> Result<()> {
+        let Some(path) = &self.plot else { return Ok(()) };
+        let (title, series) =
+            (source.file_name().unwrap_or_default().to_string_lossy(), vec![(String::new(), roc.curve())]);
+        Chart {
+            title: &title,
+            axes: ["false accept rate", "true accept rate"],
+            style: Style::LogLines,
+            series,
+        }
+        .save(path)
+    }
+}

@@ -1,0 +1,171 @@
+//! All pairs, rank-1 and age error over a folder of people.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use facerec::{
+    Feature,
+    tools::{
+        dataset::{People, photos_in},
+        metrics::{NO_SCORE, Roc},
+        plot::{Chart, Style},
+    },
+};
+use rayon::prelude::*;
+
+use super::{Features, Report, RocPlot, plot_path};
+use crate::{
+    options::{Options, Subject},
+    output::Exit,
+};
+
+/// Photos whose features stay in the cache while all the others pass by.
+const BLOCK: usize = 32;
+
+/// TAR at FAR over all pairs, rank-1, and the error in age
+#[derive(clap::Args)]
+pub struct Args {
+    /// A folder for each person, or photos named like 001A43.jpg: person 001 at the age of 43
+    folder: PathBuf,
+    /// Photos of other people, for rank-1 among distractors as in MegaFace
+    #[arg(long, value_name = "DIR")]
+    distractors: Option<PathBuf>,
+    /// A table of photos and their ages
+    #[arg(long, value_name = "FILE")]
+    ages: Option<PathBuf>,
+    /// Draw the feature's length against the true age in this SVG file
+    #[arg(long, value_name = "FILE", value_parser = plot_path)]
+    plot_ages: Option<PathBuf>,
+    #[command(flatten)]
+    subject: Subject,
+    #[command(flatten)]
+    plot: RocPlot,
+}
+
+pub fn run(args: &Args, options: &Options) -> Result<Exit> {
+    let mut people = People::read(&args.folder)?;
+    if let Some(table) = &args.ages {
+        people.add_ages(table, &args.folder)?;
+    }
+    let has_pairs = (2..people.photos.len()).contains(&people.names.len());
+    ensure!(
+        has_pairs,
+        "{}: it needs two people or more, and two photos of one of them",
+        args.folder.display()
+    );
+    let distractors = args.distractors.as_deref().map(photos_in).transpose()?.unwrap_or_default();
+    let features = Features::read(options, args.subject, &[&people.photos[..], &distractors].concat())?;
+
+    let (mut report, tally) = (Report::new(), Tally::of(&features, &people));
+    report.count("people", people.names.len());
+    report.photos(&features);
+    report.roc(&tally.roc);
+    let probes = tally.best.iter().filter(|best| best.has_mate);
+    let hits = probes.clone().filter(|best| best.mate > best.stranger).count();
+    report.share("rank1", hits as f64 / probes.count() as f64, "rank-1");
+    if !distractors.is_empty() {
+        report.count("distractors", distractors.len());
+        report.share(
+            "rank1_with_distractors",
+            rank1_with_distractors(&features, &people),
+            "rank-1 among them",
+        );
+    }
+    let aged =
+        || features.all.iter().zip(&people.ages).filter_map(|(feature, &age)| feature.as_ref().zip(age));
+    let errors: Vec<f64> =
+        aged().filter_map(|(feature, age)| Some(f64::from(feature.age()? - age).abs())).collect();
+    if !errors.is_empty() {
+        let error = errors.iter().sum::<f64>() / errors.len() as f64;
+        report.add("age_error", error, "mean age error", format_args!("{error:.2} years"));
+    }
+    report.print(options)?;
+
+    args.plot.save(&tally.roc, &args.folder)?;
+    if let Some(path) = &args.plot_ages {
+        aged().next().context("--plot-ages: no photo has a known age")?;
+        let points =
+            aged().map(|(feature, age): (&Feature, f32)| (age.into(), feature.length().into())).collect();
+        let series = vec![(String::new(), points)];
+        Chart {
+            title: "The feature's length against age",
+            axes: ["age in years", "length"],
+            style: Style::Dots,
+            series,
+        }
+        .save(path)?;
+    }
+    Ok(features.exit)
+}
+
+/// A photo's highest scores against the others.
+#[derive(Clone, Copy)]
+struct Best {
+    has_mate: bool,
+    mate: f32,
+    stranger: f32,
+}
+
+struct Tally {
+    roc: Roc,
+    best: Vec<Best>,
+}
+
+impl Tally {
+    fn of(features: &Features, people: &People) -> Self {
+        let (count, threads) = (people.photos.len(), rayon::current_num_threads());
+        let share = |thread: usize| {
+            let mut tally = Self {
+                roc: Roc::default(),
+                best: vec![Best { has_mate: false, mate: NO_SCORE, stranger: NO_SCORE }; count],
+            };
+            for first in (thread * BLOCK..count).step_by(threads * BLOCK) {
+                for (a, b) in (first..count).flat_map(|b| (first..b.min(first + BLOCK)).map(move |a| (a, b)))
+                {
+                    tally.add([a, b], features.score(a, b), people.persons[a] == people.persons[b]);
+                }
+            }
+            tally
+        };
+        (0..threads).into_par_iter().map(share).reduce_with(Self::merged).expect("there is a thread")
+    }
+
+    fn add(&mut self, photos: [usize; 2], score: f32, same: bool) {
+        self.roc.add(score, same);
+        for best in photos {
+            let best = &mut self.best[best];
+            best.has_mate |= same;
+            let highest = if same { &mut best.mate } else { &mut best.stranger };
+            *highest = highest.max(score);
+        }
+    }
+
+    fn merged(self, other: Self) -> Self {
+        let merge = |(a, b): (Best, Best)| Best {
+            has_mate: a.has_mate || b.has_mate,
+            mate: a.mate.max(b.mate),
+            stranger: a.stranger.max(b.stranger),
+        };
+        Self {
+            roc: self.roc.merged(other.roc),
+            best: self.best.into_iter().zip(other.best).map(merge).collect(),
+        }
+    }
+}
+
+/// MegaFace's protocol: each other photo of the probe's person is put among the distractors in turn.
+fn rank1_with_distractors(features: &Features, people: &People) -> f64 {
+    let count = people.photos.len();
+    let tally = |probe: usize| {
+        let rival = (count..features.all.len())
+            .map(|distractor| features.score(probe, distractor))
+            .fold(NO_SCORE, f32::max);
+        let mates = (0..count).filter(|&mate| mate != probe && people.persons[mate] == people.persons[probe]);
+        mates.fold((0, 0), |(hits, trials), mate| {
+            (hits + u64::from(features.score(probe, mate) > rival), trials + 1u64)
+        })
+    };
+    let (hits, trials) =
+        (0..count).into_par_iter().map(tally).reduce(|| (0, 0), |a, b| (a.0 + b.0, a.1 + b.1));
+    hits as f64 / trials as f64
+}

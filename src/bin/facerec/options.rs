@@ -1,0 +1,129 @@
+//! The options that commands share.
+
+use std::{
+    borrow::Cow,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
+use facerec::{
+    ARCFACE_POINTS, ARCFACE_SIDE, Engine, Far, Feature, Frame, Isa, Photo, Pick, Point, Search, Session,
+};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Common options")]
+pub struct Options {
+    /// Print one JSON object a line
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Use this model pack instead of the built-in one
+    #[arg(long, global = true, value_name = "FILE")]
+    pack: Option<PathBuf>,
+    /// Use this instruction set instead of the fastest; `facerec info` lists them
+    #[arg(long, global = true, value_name = "NAME")]
+    isa: Option<Isa>,
+}
+
+impl Options {
+    pub fn isa(&self) -> Isa {
+        self.isa.unwrap_or_else(Isa::best)
+    }
+
+    pub fn pack_name(&self) -> String {
+        self.pack.as_ref().map_or("built-in".into(), |path| path.display().to_string())
+    }
+
+    pub fn pack(&self) -> Result<Cow<'static, [u8]>> {
+        match &self.pack {
+            Some(path) => {
+                Ok(facerec::tools::files::read_pack(path).with_context(|| self.pack_name())?.into())
+            }
+            #[cfg(feature = "builtin-pack")]
+            None => Ok(facerec::BUILTIN_PACK.into()),
+            #[cfg(not(feature = "builtin-pack"))]
+            None => anyhow::bail!("this build has no built-in pack; name one with --pack"),
+        }
+    }
+
+    pub fn engine(&self) -> Result<Engine> {
+        match Engine::with_isa(&self.pack()?, self.isa()) {
+            Err(error @ facerec::Error::UnsupportedIsa { .. }) => Err(error.into()),
+            result => result.with_context(|| self.pack_name()),
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Strictness {
+    /// The rate at which look-alike strangers may be accepted, such as 1e-4 or 1/10000 [default: 1/50000]
+    #[arg(long, value_name = "RATE", value_parser = parse_far)]
+    far: Option<Far>,
+}
+
+impl Strictness {
+    pub fn far(&self) -> Far {
+        self.far.unwrap_or(Far::DEFAULT)
+    }
+}
+
+pub fn parse_far(text: &str) -> Result<Far> {
+    let (accepted, among) = text.split_once('/').unwrap_or((text, "1"));
+    Ok(Far::new(accepted.trim().parse::<f64>()? / among.trim().parse::<f64>()?)?)
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Which {
+    Largest,
+    Central,
+}
+
+/// Where the face is in each photo.
+#[derive(Clone, Copy, clap::Args)]
+pub struct Subject {
+    /// Which face to take, of several [default: largest]
+    #[arg(long)]
+    face: Option<Which>,
+    /// The photos are 112x112 ArcFace crops
+    #[arg(long, conflicts_with = "face")]
+    pub aligned: bool,
+}
+
+impl Subject {
+    pub fn central_by_default(self) -> Self {
+        Self { face: self.face.or(Some(Which::Central)), ..self }
+    }
+
+    pub fn pick(self) -> Pick {
+        if let Some(Which::Central) = self.face { Pick::Central } else { Pick::Largest }
+    }
+
+    pub fn points(self, session: &mut Session, frame: &Frame) -> Result<[Point; 5]> {
+        if !self.aligned {
+            return Ok(session.find(frame, Search::Photo, self.pick())?.points);
+        }
+        let size = (frame.width(), frame.height());
+        ensure!(
+            size == (ARCFACE_SIDE, ARCFACE_SIDE),
+            "--aligned takes 112x112 crops, and this is {}x{}",
+            size.0,
+            size.1
+        );
+        Ok(ARCFACE_POINTS)
+    }
+
+    pub fn feature(self, session: &mut Session, path: &Path) -> Result<Feature> {
+        with_photo(path, |frame| {
+            let points = self.points(session, frame)?;
+            Ok(session.embed(frame, &points)?.clone())
+        })
+    }
+}
+
+/// Calls `work` with the photo at `path`, and names the file in any error.
+pub fn with_photo<T>(path: &Path, work: impl FnOnce(&Frame) -> Result<T>) -> Result<T> {
+    Photo::open(path)
+        .map_err(Into::into)
+        .and_then(|photo| work(&photo.frame()))
+        .with_context(|| path.display().to_string())
+}

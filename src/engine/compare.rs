@@ -1,0 +1,101 @@
+//! Scores, and thresholds by false-accept rate.
+
+use super::Engine;
+use crate::{
+    Error, Feature, Result,
+    error::{ensure, ensure_pack},
+    oecnn::dot,
+    pack::Calibration,
+};
+
+/// A false-accept rate: how often a stranger of the same sex, origin and age may be taken for the person.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub struct Far(f64);
+
+impl Far {
+    /// 1 in 50,000, as Android asks of a biometric sensor.
+    pub const DEFAULT: Self = Self(2e-5);
+
+    /// A rate from 1e-9 to 0.1.
+    pub fn new(rate: f64) -> Result<Self> {
+        ensure!(
+            (1e-9..=0.1).contains(&rate),
+            InvalidArgument,
+            "a false-accept rate must be from 1e-9 to 0.1"
+        );
+        Ok(Self(rate))
+    }
+
+    /// The rate as a number.
+    pub fn rate(self) -> f64 {
+        self.0
+    }
+
+    /// The rate for each of `tries` comparisons, so that all of them together keep to this one.
+    pub(crate) fn shared_by(self, tries: usize) -> Self {
+        Self(self.0 / tries.max(1) as f64)
+    }
+}
+
+impl Default for Far {
+    fn default() -> Self {
+        Self::DEFAULT
+    }
+}
+
+/// The verdict on two faces.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[repr(C)]
+pub struct Comparison {
+    /// From -1 to 1: about 0 for strangers, and 1 for one photo twice.
+    pub score: f32,
+    /// The lowest score that counts as one person.
+    pub threshold: f32,
+    /// Whether they are one person.
+    pub same: bool,
+}
+
+pub(super) struct Thresholds(Vec<(f32, f32)>);
+
+impl Thresholds {
+    pub fn new(calibration: &Calibration) -> Result<Self> {
+        let knots = &calibration.thresholds;
+        let in_range = knots.iter().all(|knot| (0.0..20.0).contains(&knot.0) && (0.0..2.0).contains(&knot.1));
+        let rises = knots.windows(2).all(|two| two[0].0 + 0.01 < two[1].0 && two[0].1 < two[1].1);
+        ensure_pack!(knots.len() >= 2 && in_range && rises, "its thresholds must be positive and rise");
+        Ok(Self(knots.clone()))
+    }
+
+    fn at(&self, far: Far) -> f32 {
+        let (knots, decades) = (&self.0, -libm::log10(far.0) as f32);
+        let upper = knots.partition_point(|knot| knot.0 < decades).clamp(1, knots.len() - 1);
+        let (low, high) = (knots[upper - 1], knots[upper]);
+        low.1 + (high.1 - low.1) * (decades - low.0).max(0.0) / (high.0 - low.0)
+    }
+}
+
+impl Engine {
+    /// The cosine of two identities, once each has lost what it shares with similar people.
+    pub fn score(&self, a: &Feature, b: &Feature) -> Result<f32> {
+        self.check_model(a.model).and(self.check_model(b.model))?;
+        Ok(self.0.kernels.vectorize(
+            #[inline(always)]
+            || dot(&a.centered, &b.centered),
+        ))
+    }
+
+    pub(crate) fn check_model(&self, model: u128) -> Result<()> {
+        if model == self.0.hashes.features { Ok(()) } else { Err(Error::ModelMismatch) }
+    }
+
+    /// The score that look-alike strangers reach at the rate `far`. Below 1e-4 it is extrapolated.
+    pub fn threshold(&self, far: Far) -> Result<f32> {
+        Ok(self.0.thresholds.as_ref().ok_or(Error::MissingPart("calibration"))?.at(far))
+    }
+
+    /// Whether two features are of one person.
+    pub fn compare(&self, a: &Feature, b: &Feature, far: Far) -> Result<Comparison> {
+        let (score, threshold) = (self.score(a, b)?, self.threshold(far)?);
+        Ok(Comparison { score, threshold, same: score >= threshold })
+    }
+}

@@ -1,0 +1,113 @@
+//! [`Engine`] and [`Session`]: a loaded pack, and the scratch memory to run it.
+#![forbid(unsafe_code)]
+
+mod compare;
+mod session;
+
+use std::sync::Arc;
+
+pub use compare::{Comparison, Far};
+pub use session::Session;
+
+use crate::{
+    Isa, Result,
+    face::{detector::Detector, landmarker::Landmarker},
+    oecnn::{Cohort, Ensemble},
+    pack::{Hashed, Pack, Provenance},
+    simd::Kernels,
+};
+
+/// A loaded model pack. It never changes, is cheap to clone, and any number of threads may share it.
+#[derive(Clone)]
+pub struct Engine(pub(crate) Arc<Models>);
+
+pub(crate) struct Models {
+    pub isa: Isa,
+    pub kernels: Kernels,
+    pub hashes: Hashed,
+    parts: Vec<Part>,
+    pub detector: Option<Detector>,
+    pub landmarker: Option<Landmarker>,
+    pub ensemble: Ensemble,
+    pub cohort: Option<Cohort>,
+    thresholds: Option<compare::Thresholds>,
+}
+
+/// One part of a pack, for people to read.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Part {
+    /// What it does, such as `detector` or `embedder`.
+    pub role: &'static str,
+    /// What its maker called it.
+    pub name: String,
+    /// Who may use it, and for what.
+    pub terms: String,
+}
+
+impl Engine {
+    /// The built-in pack, on the fastest instruction set.
+    #[cfg(feature = "builtin-pack")]
+    pub fn new() -> Result<Self> {
+        Self::from_pack(crate::pack::BUILTIN)
+    }
+
+    /// The pack in `bytes`, on the fastest instruction set. The bytes are not needed afterwards.
+    pub fn from_pack(bytes: &[u8]) -> Result<Self> {
+        Self::with_isa(bytes, Isa::best())
+    }
+
+    /// The pack in `bytes`, on `isa`.
+    pub fn with_isa(bytes: &[u8], isa: Isa) -> Result<Self> {
+        let kernels = Kernels::new(isa)?;
+        let (pack, hashes) = Pack::parse(bytes)?;
+        let (ensemble, calibration) = (Ensemble::new(&pack.embedders, isa)?, pack.calibration.as_ref());
+        Ok(Self(Arc::new(Models {
+            isa,
+            hashes,
+            parts: parts(&pack),
+            detector: pack.detector.as_ref().map(|model| Detector::new(model, isa)).transpose()?,
+            landmarker: pack.landmarker.as_ref().map(|model| Landmarker::new(model, isa)).transpose()?,
+            cohort: calibration
+                .map(|calibration| Cohort::new(calibration, ensemble.dimensions()))
+                .transpose()?,
+            thresholds: calibration.map(compare::Thresholds::new).transpose()?,
+            ensemble,
+            kernels,
+        })))
+    }
+
+    /// Scratch memory for one thread.
+    pub fn session(&self) -> Session {
+        Session::new(self.clone())
+    }
+
+    /// The instruction set in use.
+    pub fn isa(&self) -> Isa {
+        self.0.isa
+    }
+
+    /// What the pack holds, and on what terms.
+    pub fn parts(&self) -> &[Part] {
+        &self.0.parts
+    }
+
+    /// A hash that tells packs apart. It is no defence against one that is forged.
+    pub fn pack_hash(&self) -> u128 {
+        self.0.hashes.pack
+    }
+}
+
+fn parts(pack: &Pack) -> Vec<Part> {
+    let part = |role, Provenance { name, terms }: &Provenance| Part {
+        role,
+        name: name.clone(),
+        terms: terms.clone(),
+    };
+    let mut parts = Vec::new();
+    parts.extend(pack.detector.iter().map(|model| part("detector", &model.provenance)));
+    parts.extend(pack.landmarker.iter().map(|model| part("landmarker", &model.provenance)));
+    parts.extend(pack.embedders.iter().map(|embedder| part("embedder", &embedder.model.provenance)));
+    parts.extend(pack.calibration.iter().map(|calibration| part("calibration", &calibration.provenance)));
+    parts
+}

@@ -1,0 +1,58 @@
+//! Finding faces: the detector, the landmarker, and the search that joins them.
+#![forbid(unsafe_code)]
+
+pub(crate) mod detector;
+mod finder;
+pub(crate) mod landmarker;
+mod pyramid;
+
+pub(crate) use finder::{Finder, FinderScratch};
+pub use finder::{Pick, Search};
+
+use crate::frame::{Frame, Point, Rect, Transform};
+
+/// Where the five points lie in the 112x112 crop that ArcFace made the standard.
+pub const ARCFACE_POINTS: [Point; 5] = [
+    Point::new(38.2946, 51.6963),
+    Point::new(73.5318, 51.5014),
+    Point::new(56.0252, 71.7366),
+    Point::new(41.5493, 92.3655),
+    Point::new(70.7299, 92.2041),
+];
+
+/// The side of the ArcFace crop, in pixels.
+pub const ARCFACE_SIDE: usize = 112;
+
+/// A face in the upright picture. Left and right are the picture's.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[repr(C)]
+pub struct Face {
+    /// The box of the face held upright: it does not grow with roll, and may reach outside the picture.
+    pub bounds: Rect,
+    /// The left eye, the right eye, the tip of the nose, and the left and right corners of the mouth.
+    pub points: [Point; 5],
+    /// Left and right in turn: outer eye corner, inner corner, upper lid, lower lid, brow, nose wing, mouth corner,
+    /// cheek edge, jaw. Then down the middle: nose bridge, tip and base, four on the lips, chin, and last the forehead.
+    pub mesh: [Point; 27],
+    /// How sure the landmarker is that this is a face, up to 1.
+    pub confidence: f32,
+    /// The mean of both eyes: about 1 when open and 0.3 when closed.
+    pub eye_openness: f32,
+    /// Degrees; positive when the nose points to the right. Turns beyond 30 degrees read too low.
+    pub yaw: f32,
+    /// Degrees; positive when looking up. It reads about half the true angle.
+    pub pitch: f32,
+}
+
+/// From the ArcFace crop to the picture in which a face has `points`.
+pub fn alignment(points: &[Point; 5]) -> Transform {
+    Transform::similarity(points, &ARCFACE_POINTS).inverse()
+}
+
+/// Whether `points` could be those of a face that shows in `frame`: not NaN, not all in one place, not far outside.
+pub(crate) fn is_plausible(points: &[Point; 5], frame: &Frame) -> bool {
+    let side = alignment(points).scale() * ARCFACE_SIDE as f32;
+    let crop = Rect::around(Point::mean(points), side / 2.0, side / 2.0);
+    (4.0..8.0 * frame.width().max(frame.height()) as f32).contains(&side)
+        && crop.overlap(frame.bounds()) > 0.0
+}

@@ -1,0 +1,134 @@
+//! Identity and age from an aligned face.
+//!
+//! OE-CNN splits a feature `x` into `x = x_age * x_id`: its length stands for the age, and its direction for the
+//! identity. A pack may hold several networks, each with its own crop; their directions are joined.
+#![forbid(unsafe_code)]
+
+mod cohort;
+
+pub use cohort::Cohort;
+use zeroize::Zeroizing;
+
+use crate::{
+    Frame, Isa, Result,
+    error::ensure_pack,
+    frame::Transform,
+    pack::{AgeCurve, Embedder},
+    runner::{Regressor, Runner},
+};
+
+pub(crate) const MAX_DIMENSIONS: usize = 4096;
+
+/// What describes a face. It is biometric data: it is wiped on drop, and not shown by `Debug`.
+#[derive(Clone)]
+pub struct Feature {
+    pub(crate) identity: Zeroizing<Vec<f32>>,
+    /// The identity less what it shares with similar people, as a unit vector. Scores compare these.
+    pub(crate) centered: Zeroizing<Vec<f32>>,
+    pub(crate) length: f32,
+    pub(crate) age: Option<f32>,
+    /// The hash of the networks that made it.
+    pub(crate) model: u128,
+}
+
+impl std::fmt::Debug for Feature {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.debug_struct("Feature").finish_non_exhaustive()
+    }
+}
+
+impl Feature {
+    /// The feature of nobody, which scores 0 against anyone.
+    pub(crate) fn blank(dimensions: usize, model: u128) -> Self {
+        let zeros = || Zeroizing::new(vec![0.0; dimensions]);
+        Self { identity: zeros(), centered: zeros(), length: 0.0, age: None, model }
+    }
+
+    /// The identity, as a unit vector.
+    pub fn identity(&self) -> &[f32] {
+        &self.identity
+    }
+
+    /// The length of the network's output, in which an OE-CNN keeps the age. Of an ensemble, the first's.
+    pub fn length(&self) -> f32 {
+        self.length
+    }
+
+    /// The age in years, if the pack's network tells it.
+    pub fn age(&self) -> Option<f32> {
+        self.age
+    }
+}
+
+pub(crate) struct Member {
+    pub regressor: Regressor,
+    crop: Transform,
+    age: Option<AgeCurve>,
+}
+
+pub(crate) struct Ensemble {
+    pub members: Vec<Member>,
+}
+
+impl Ensemble {
+    pub fn new(embedders: &[Embedder], isa: Isa) -> Result<Self> {
+        let member = |Embedder { model, crop, age }: &Embedder| {
+            Ok(Member { regressor: Regressor::new(model, isa, "embedder")?, crop: *crop, age: *age })
+        };
+        let ensemble = Self { members: embedders.iter().map(member).collect::<Result<_>>()? };
+        ensure_pack!(
+            ensemble.dimensions() <= MAX_DIMENSIONS,
+            "its features have over {MAX_DIMENSIONS} values"
+        );
+        Ok(ensemble)
+    }
+
+    pub fn dimensions(&self) -> usize {
+        self.members.iter().map(|member| member.regressor.outputs).sum()
+    }
+
+    /// Fills in the identity, length and age of `result`. `alignment` takes the ArcFace crop to the frame.
+    pub fn embed(&self, runner: &mut Runner, frame: &Frame, alignment: &Transform, result: &mut Feature) {
+        let mut identity = &mut result.identity[..];
+        let (mut years, mut ages) = (0.0, 0);
+        for (index, member) in self.members.iter().enumerate() {
+            let feature = runner.regress(&member.regressor, frame, &member.crop.then(alignment));
+            let length = dot(feature, feature).sqrt();
+            let direction =
+                identity.split_off_mut(..feature.len()).expect("the identity has room for every member");
+            direction.copy_from_slice(feature);
+            normalize(direction);
+            if index == 0 {
+                result.length = length;
+            }
+            if let Some(AgeCurve([constant, linear, square])) = member.age {
+                // Below a parabola's lowest point, shorter would be older.
+                let length = if square > 0.0 { length.max(-linear / (2.0 * square)) } else { length };
+                (years, ages) = (years + constant + (linear + square * length) * length, ages + 1);
+            }
+        }
+        normalize(&mut result.identity);
+        result.age = (ages > 0).then(|| (years / ages as f32).max(0.0));
+    }
+}
+
+/// Scales `vector` to a length of 1. One of no length has no direction, and stays zero.
+#[inline(always)]
+pub(crate) fn normalize(vector: &mut [f32]) {
+    let length = dot(vector, vector).sqrt();
+    let scale = if length > 0.0 { 1.0 / length } else { 0.0 };
+    vector.iter_mut().for_each(|value| *value *= scale);
+}
+
+/// The dot product, summed in one order on every processor, and one that vectorises.
+#[inline(always)]
+pub(crate) fn dot(a: &[f32], b: &[f32]) -> f32 {
+    let ((a_runs, a_rest), (b_runs, b_rest)) = (a.as_chunks::<16>(), b.as_chunks::<16>());
+    let mut sums = [0.0; 16];
+    for (a, b) in a_runs.iter().zip(b_runs) {
+        for lane in 0..16 {
+            sums[lane] += a[lane] * b[lane];
+        }
+    }
+    sums.iter().sum::<f32>() + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f32>()
+}

@@ -1,0 +1,110 @@
+//! The file: 8 bytes of magic, a little-endian `u32` version, then a list of sections in `postcard`'s encoding.
+//! A section is a tag, the XXH3 hash of its bytes, and its bytes, which hold one part in the same encoding.
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::{Calibration, Embedder, Model};
+use crate::{Error, Result, error::ensure_pack};
+
+const MAGIC: &[u8; 8] = b"FACEPACK";
+const VERSION: u32 = 1;
+const MAX_NETWORKS_PER_ROLE: usize = 8;
+
+/// A pack's parts, with their weights still in the bytes that they were read from. Any may be missing.
+#[derive(Clone, Default)]
+pub struct Pack<'a> {
+    /// Finds faces.
+    pub detector: Option<Model<'a>>,
+    /// Confirms a face and places its landmarks.
+    pub landmarker: Option<Model<'a>>,
+    /// Describe a face; their directions are joined.
+    pub embedders: Vec<Embedder<'a>>,
+    /// What the embedders' scores mean.
+    pub calibration: Option<Calibration<'a>>,
+}
+
+/// The hashes of a pack as it was read.
+pub struct Hashed {
+    /// Of everything.
+    pub pack: u128,
+    /// Of all that decides a feature: the embedders and their calibration.
+    pub features: u128,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Section<'a> {
+    tag: &'a str,
+    hash: u128,
+    bytes: &'a [u8],
+}
+
+fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T> {
+    match postcard::take_from_bytes(bytes) {
+        Ok((value, [])) => Ok(value),
+        _ => Err(Error::InvalidPack("it is cut off or damaged".into())),
+    }
+}
+
+#[cfg(any(test, feature = "internals"))]
+fn encode(value: &impl Serialize) -> Vec<u8> {
+    postcard::to_allocvec(value).expect("every length is known")
+}
+
+impl<'a> Pack<'a> {
+    /// The largest file.
+    pub const MAX_BYTES: usize = 1 << 30;
+
+    /// Reads a pack. The networks in it are checked when they are loaded.
+    pub fn parse(bytes: &'a [u8]) -> Result<(Self, Hashed)> {
+        ensure_pack!(bytes.len() <= Self::MAX_BYTES, "it is over the limit of 1 GB");
+        let Some((version, sections)) = bytes.strip_prefix(MAGIC).and_then(<[u8]>::split_first_chunk) else {
+            return Err(Error::InvalidPack("it does not start as a pack does".into()));
+        };
+        let version = u32::from_le_bytes(*version);
+        if version != VERSION {
+            return Err(Error::NewerFormat { what: "model pack", version });
+        }
+
+        let (mut pack, mut hashed) = (Self::default(), Hashed { pack: 0, features: 0 });
+        let chain =
+            |earlier: u128, hash: u128| xxh3_128([earlier, hash].map(u128::to_le_bytes).as_flattened());
+        for Section { tag, hash, bytes } in decode::<Vec<Section>>(sections)? {
+            ensure_pack!(xxh3_128(bytes) == hash, "it is damaged: a section's hash is wrong");
+            match tag {
+                "detector" => pack.detector = Some(decode(bytes)?),
+                "landmarker" => pack.landmarker = Some(decode(bytes)?),
+                "embedder" => pack.embedders.push(decode(bytes)?),
+                "calibration" => pack.calibration = Some(decode(bytes)?),
+                // It might be a check that the pack's maker relies on, so it cannot be skipped.
+                _ => {
+                    return Err(Error::InvalidPack(
+                        "it has a section that this version does not know".into(),
+                    ));
+                }
+            }
+            hashed.pack = chain(hashed.pack, hash);
+            if matches!(tag, "embedder" | "calibration") {
+                hashed.features = chain(hashed.features, hash);
+            }
+        }
+        ensure_pack!(
+            pack.embedders.len() <= MAX_NETWORKS_PER_ROLE,
+            "it has over {MAX_NETWORKS_PER_ROLE} networks in one role"
+        );
+        Ok((pack, hashed))
+    }
+
+    /// The file.
+    #[cfg(any(test, feature = "internals"))]
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut parts = Vec::new();
+        parts.extend(self.detector.iter().map(|part| ("detector", encode(part))));
+        parts.extend(self.landmarker.iter().map(|part| ("landmarker", encode(part))));
+        parts.extend(self.embedders.iter().map(|part| ("embedder", encode(part))));
+        parts.extend(self.calibration.iter().map(|part| ("calibration", encode(part))));
+        let sections: Vec<_> =
+            parts.iter().map(|(tag, bytes)| Section { tag, hash: xxh3_128(bytes), bytes }).collect();
+        [MAGIC.as_slice(), &VERSION.to_le_bytes(), &encode(&sections)].concat()
+    }
+}

@@ -1,0 +1,48 @@
+//! Runs a pack's networks on parts of a frame.
+
+use crate::{
+    Frame, Isa, Result,
+    error::ensure_pack,
+    frame::{Canvas, Sampler, Transform},
+    nn::{Network, Size, Workspace},
+    pack::Model,
+};
+
+/// A network with one input size, whose one output is a vector.
+pub(crate) struct Regressor {
+    pub network: Network,
+    pub size: Size,
+    pub outputs: usize,
+}
+
+impl Regressor {
+    pub fn new(model: &Model, isa: Isa, role: &str) -> Result<Self> {
+        let network = Network::new(&model.graph, isa, &[model.size])?;
+        let shapes = network.output_shapes(model.size);
+        ensure_pack!(
+            shapes.len() == 1 && shapes[0].0.area() == 1,
+            "the {role} must have one output, a vector"
+        );
+        Ok(Self { network, size: model.size, outputs: shapes[0].1 })
+    }
+}
+
+/// The scratch memory that all of a session's networks share.
+pub(crate) struct Runner {
+    pub sampler: Sampler,
+    pub workspace: Workspace,
+}
+
+impl Runner {
+    /// The output of `model` for the crop whose pixels `to_frame` places.
+    pub fn regress<'a>(&'a mut self, model: &'a Regressor, frame: &Frame, to_frame: &Transform) -> &'a [f32] {
+        let Regressor { network, size, .. } = model;
+        self.sampler.sample(frame, to_frame, Canvas::new(network.input(*size, &mut self.workspace), *size));
+        network.run(*size, &mut self.workspace);
+        network.outputs(*size, &self.workspace).next().expect("checked in loading").values
+    }
+}
+
+pub(crate) fn sigmoid(logit: f32) -> f32 {
+    1.0 / (1.0 + libm::expf(-logit))
+}
