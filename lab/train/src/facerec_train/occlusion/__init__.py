@@ -1,0 +1,1 @@
+"""The classifier that sees covered eyes and mouths."""
