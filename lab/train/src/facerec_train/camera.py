@@ -10,7 +10,7 @@ from .randomness import chance, log_uniform, normal, uniform
 
 
 def photograph(pictures: Tensor, centre: Tensor, radius: Tensor, max_blur: float) -> Tensor:
-    """Returns bytes, as floats. A back light leaves in shadow what is within `radius` of `centre`."""
+    """Returns 0 to 255. A back light leaves in shadow what is within `radius` of `centre`."""
     each = (len(pictures), 1, 1, 1)
     in_colour = chance(each, 0.85)
     grey = (pictures * normal((len(pictures), 3, 1, 1), 0.5).softmax(1)).sum(1, keepdim=True)

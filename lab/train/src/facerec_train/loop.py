@@ -34,6 +34,7 @@ class Step:
     number: int
     progress: float  # from 0 to just under 1
     count: int  # this process's share of the batch
+    position: int  # how many samples come before that share, over all steps and processes
 
 
 class Task(nn.Module):
@@ -48,6 +49,10 @@ class Task(nn.Module):
         step and the process.
         """
         raise NotImplementedError
+
+    def start_from(self, checkpoint: Path) -> None:
+        """Takes the weights to fine-tune."""
+        checkpoints.load_network(self.net, checkpoint)
 
     def settings(self) -> dict[str, object]:
         """Plain values that must not change when a run is resumed."""
@@ -71,13 +76,15 @@ def train(task: Task, plan: Plan, folder: Path, cluster: Cluster, save_every: in
     if cluster.sum(torch.tensor(first, device=cluster.device)) != first * cluster.size:
         raise InputError(f"{run.checkpoint}: the machines do not all see the same checkpoint")
     model = DistributedDataParallel(task) if cluster.size > 1 else task
+    count = plan.batch // cluster.size
     report_every = max(1, min(100, plan.steps // 20))
     recent: list[torch.Tensor] = []
     hidden = not (cluster.leads and sys.stderr.isatty())
     for number in tqdm(range(first, plan.steps), initial=first, total=plan.steps, disable=hidden):
         torch.manual_seed(hash((plan.seed, number, cluster.rank)) % 2**32)
+        position = number * plan.batch + cluster.rank * count
         with cluster.device:
-            losses = model(Step(number, number / plan.steps, plan.batch // cluster.size))
+            losses = model(Step(number, number / plan.steps, count, position))
         run.descend(losses["loss"], number)
         recent.append(torch.stack([loss.detach().float() for loss in losses.values()]))
 

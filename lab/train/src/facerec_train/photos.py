@@ -1,15 +1,21 @@
 """Finding and decoding pictures."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from PIL import Image, ImageOps
 from tqdm import tqdm
 
 from .errors import InputError
+
+T = TypeVar("T")
+R = TypeVar("R")
+Bytes = NDArray[np.uint8]
 
 CROP = 112
 SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".bmp", ".pgm", ".ppm", ".tif", ".tiff"}
@@ -39,20 +45,20 @@ def read(path: Path) -> Image.Image:
         raise InputError(f"{path}: cannot read the picture: {error}") from error
 
 
-def read_crops(paths: Sequence[Path]) -> torch.Tensor:
-    """ArcFace crops as bytes, [count, 3, 112, 112]."""
-    crops = np.empty((len(paths), CROP, CROP, 3), np.uint8)
+def read_crop(path: Path) -> Bytes:
+    """An ArcFace crop, [3, 112, 112]."""
+    crop = read(path)
+    if crop.size != (CROP, CROP):
+        raise InputError(
+            f"{path}: an aligned crop is {CROP}x{CROP}, not {crop.width}x{crop.height}"
+        )
+    return np.asarray(crop).transpose(2, 0, 1)
 
-    def fill(index: int) -> None:
-        crop = read(paths[index])
-        if crop.size != (CROP, CROP):
-            raise InputError(
-                f"{paths[index]}: an aligned crop is {CROP}x{CROP}, not {crop.width}x{crop.height}"
-            )
-        crops[index] = np.asarray(crop)
 
-    with ThreadPoolExecutor(torch.get_num_threads()) as pool:
-        filled = pool.map(fill, range(len(paths)))
-        for _ in tqdm(filled, "reading crops", len(paths), leave=False, disable=None):
-            pass
-    return torch.from_numpy(crops).permute(0, 3, 1, 2)
+def in_parallel(work: Callable[[T], R], items: Sequence[T], title: str) -> Iterator[R]:
+    """Maps in order, with a progress bar. Decoders release the interpreter's lock."""
+    pool = ThreadPoolExecutor(torch.get_num_threads())
+    try:
+        yield from tqdm(pool.map(work, items), title, len(items), leave=False, disable=None)
+    finally:
+        pool.shutdown(cancel_futures=True)

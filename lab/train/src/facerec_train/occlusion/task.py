@@ -77,7 +77,7 @@ def draw(crops: Tensor, covered: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def misalign(crops: Tensor) -> Canvas:
-    """Mirrors and moves the faces, as the landmarks of a covered face are unsure, and halves them."""
+    """Mirrors, moves and halves the faces. A covered face's landmarks are unsure."""
     count = len(crops)
     error = uniform(count, 0, 1.5)
     angle, zoom = normal(count, 0.07) * error, (normal(count, 0.06) * error).exp()

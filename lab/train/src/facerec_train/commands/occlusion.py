@@ -1,0 +1,33 @@
+"""`facerec-train occlusion`."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from ..loop import Plan
+from ..occlusion import faces
+from ..occlusion.task import OcclusionTask
+from . import training, values
+
+PLAN = Plan(4000, 1024, 6e-3)
+
+
+def register(add_command: values.AddCommand) -> None:
+    parser = add_command("occlusion", help="train the classifier that sees covered faces")
+    parser.set_defaults(run=run)
+    purpose = f"holds the folders {', '.join(faces.FOLDERS)}, each with a folder for each person"
+    parser.add_argument("folder", type=Path, metavar="FACES", help=purpose)
+    training.add_photo_options(parser)
+    training.add_options(parser)
+
+
+def run(options: Namespace) -> None:
+    with training.start(options) as cluster:
+        with cluster.in_turns():
+            crops = training.load_crops(options)
+        seen, held_out = faces.split(crops, cluster.device)
+        task = OcclusionTask(seen.crops, seen.covered)
+        training.train(task, training.plan(options, PLAN), options, cluster)
+    if cluster.leads:
+        if len(held_out.crops):
+            print(faces.report(task.net, held_out))
+        training.publish(task, "occlusion", crops.save_sample, options)
