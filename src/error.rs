@@ -38,6 +38,21 @@ pub enum Error {
     /// The picture shows no face.
     #[error("no face found")]
     NoFace,
+    /// The face is too poor to enrol or to compare.
+    #[error("the face is too poor to use: {0}")]
+    PoorFace(crate::Flaw),
+    /// The pictures of one enrolment show different people.
+    #[error("the pictures show more than one person")]
+    MixedPeople,
+    /// The bytes are not a template, are damaged, or were sealed with another key or for another name.
+    #[error("invalid template: {0}")]
+    InvalidTemplate(String),
+    /// The lockout record could not be stored, so the attempt cannot go on.
+    #[error("the lockout record could not be saved: {0}")]
+    NotSaved(String),
+    /// The system failed.
+    #[error("{0}")]
+    System(String),
     /// The features were made by another network than this engine's.
     #[error("the feature was made by another model")]
     ModelMismatch,

@@ -1,6 +1,8 @@
 //! x
 
 mod benchmark;
+#[cfg(feature = "capi")]
+mod capi;
 mod engine;
 mod error;
 mod face;
@@ -10,14 +12,16 @@ mod oecnn;
 mod pack;
 mod runner;
 mod simd;
+mod store;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod tools;
+mod unlock;
 
-pub use benchmark::{Benchmark, LayerTiming, Stage, Timing};
+pub use benchmark::{Benchmark, LayerTiming, Stage, Timing, self_test};
 pub use engine::{Comparison, Engine, Far, Part, Session};
 pub use error::{Error, Result};
-pub use face::{ARCFACE_POINTS, ARCFACE_SIDE, Face, Pick, Search};
+pub use face::{ARCFACE_POINTS, ARCFACE_SIDE, Face, Flaw, Pick, Quality, Search};
 #[cfg(feature = "photo")]
 pub use frame::Photo;
 pub use frame::{Frame, Orientation, PixelFormat, Plane, Point, Rect, YuvColor};
@@ -25,14 +29,16 @@ pub use oecnn::Feature;
 #[cfg(feature = "builtin-pack")]
 pub use pack::BUILTIN as BUILTIN_PACK;
 pub use simd::Isa;
+pub use store::{Features, Gallery, Key, Match, Template};
+pub use unlock::{Enrollment, EnrollmentStep, Hint, Liveness, Lock, Outcome, Reason, Settings, Step};
 
 /// What `facerec-lab` needs to make packs. Not public API: it changes without notice.
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals {
     pub use crate::{
-        face::{alignment, landmarker::CROP as LANDMARKER_CROP},
-        frame::{Canvas, Sampler, Transform},
+        face::{alignment, landmarker::CROP as LANDMARKER_CROP, passive::passive_crop, quality::whole_crop},
+        frame::{Canvas, Sampler, Transform, to_yuv},
         nn::*,
         oecnn::Cohort,
         pack::*,

@@ -3,9 +3,11 @@
 use crate::{
     Frame, Isa, Result,
     error::ensure_pack,
+    face::image_measures::MeasureScratch,
     frame::{Canvas, Sampler, Transform},
     nn::{Network, Size, Workspace},
     pack::Model,
+    simd::Kernels,
 };
 
 /// A network with one input size, whose one output is a vector.
@@ -29,7 +31,9 @@ impl Regressor {
 
 /// The scratch memory that all of a session's networks share.
 pub(crate) struct Runner {
+    pub kernels: Kernels,
     pub sampler: Sampler,
+    pub measures: MeasureScratch,
     pub workspace: Workspace,
 }
 

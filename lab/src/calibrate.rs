@@ -14,6 +14,7 @@ use ndarray::{Array2, Axis};
 use crate::{
     faces::features,
     packs::{self, Target},
+    spoil,
 };
 
 const FACES_PER_CENTROID: usize = 30;
@@ -21,6 +22,7 @@ const FACES_PER_CENTROID: usize = 30;
 const MIN_FACES_PER_CENTROID: usize = 8;
 /// Scores are measured on one random half of the faces, centred on the other, this many times.
 const SPLITS: u64 = 8;
+const SPOILT_CENTROIDS: usize = 32;
 const MIN_FACES: usize = 100;
 const MAX_FACES: usize = 8000;
 /// A quantile is trusted while this many distinct pairs lie above it.
@@ -92,6 +94,8 @@ struct Faces {
     photos: Vec<usize>,
     /// A row for each face.
     identities: Array2<f32>,
+    /// The same for some of them, spoilt.
+    spoilt: Array2<f32>,
     /// The same by another network.
     judged: Option<Array2<f32>>,
 }
@@ -102,10 +106,12 @@ impl Faces {
             let rows: Vec<_> = features.iter().flatten().map(Feature::identity).collect();
             Array2::from_shape_vec((rows.len(), rows.first().map_or(0, |row| row.len())), rows.concat())
         };
-        let found = features(finder, &Engine::from_pack(&pack.to_bytes())?, paths)?;
+        let engine = Engine::from_pack(&pack.to_bytes())?;
+        let found = features(finder, &engine, paths)?;
         Ok(Self {
             photos: (0..paths.len()).filter(|&index| found[index].is_some()).collect(),
             identities: matrix(&found)?,
+            spoilt: matrix(&spoil::features(finder, &engine, paths)?)?,
             judged: judge.map(|judge| anyhow::Ok(matrix(&features(finder, judge, paths)?)?)).transpose()?,
         })
     }
@@ -126,12 +132,8 @@ impl Faces {
             Rng::with_seed(split).shuffle(&mut order);
             // A face scores too low against a centroid that it is a part of.
             let (known, fresh) = order[..order.len().min(MAX_FACES)].split_at(order.len().min(MAX_FACES) / 2);
-            let cohort = cohort_of(&self.identities.select(Axis(0), known), Provenance::default());
-            let cohort = Cohort::new(&cohort, self.identities.ncols()).ok()?;
-            let mut centered = self.identities.select(Axis(0), fresh);
-            centered
-                .outer_iter_mut()
-                .for_each(|mut row| cohort.center(row.as_slice_mut().expect("rows are contiguous")));
+            let cohort = calibration(&self.identities.select(Axis(0), known), Provenance::default());
+            let centered = centered(self.identities.select(Axis(0), fresh), &cohort)?;
             let judged = self.judged.as_ref().map(|judged| cosines(&judged.select(Axis(0), fresh)));
             for ((a, b), &score) in cosines(&centered).indexed_iter().filter(|((a, b), _)| a < b) {
                 let is_duplicate =
@@ -141,11 +143,34 @@ impl Faces {
                 }
             }
         }
-        Some(Calibration {
-            thresholds: thresholds(scores, margin)?,
-            ..cohort_of(&self.identities, provenance)
-        })
+        let people = calibration(&self.identities, provenance);
+        let spoilt = bytes(&centroids(&centered(self.spoilt.clone(), &people)?, SPOILT_CENTROIDS)).into();
+        Some(Calibration { thresholds: thresholds(scores, margin)?, spoilt, ..people })
     }
+}
+
+/// A calibration that has only the centroids of `people` yet.
+fn calibration(people: &Array2<f32>, provenance: Provenance) -> Calibration<'static> {
+    let centroid_step = centroid_step(people.ncols());
+    let people = bytes(&centroids(people, Cohort::MAX_SIZE / 2)).into();
+    Calibration { provenance, people, spoilt: <_>::default(), centroid_step, thresholds: Vec::new() }
+}
+
+fn centered(mut identities: Array2<f32>, calibration: &Calibration) -> Option<Array2<f32>> {
+    let cohort = Cohort::new(calibration, identities.ncols()).ok()?;
+    identities
+        .outer_iter_mut()
+        .for_each(|mut row| cohort.center(row.as_slice_mut().expect("rows are contiguous")));
+    Some(identities)
+}
+
+/// No value of a mean of unit vectors is likely to be over four times their usual size.
+fn centroid_step(dimensions: usize) -> f32 {
+    4.0 / 127.0 / (dimensions as f32).sqrt()
+}
+
+fn bytes(centroids: &Array2<f32>) -> Vec<u8> {
+    centroids.iter().map(|value| (value / centroid_step(centroids.ncols())).round() as i8 as u8).collect()
 }
 
 fn cosines(rows: &Array2<f32>) -> Array2<f32> {
@@ -174,9 +199,9 @@ fn thresholds(mut scores: Vec<f32>, margin: f32) -> Option<Vec<(f32, f32)>> {
     (knots.len() >= 2 && knots.windows(2).all(|two| two[0].1 < two[1].1)).then_some(knots)
 }
 
-/// Centroids by spherical k-means, in a calibration that has no thresholds yet.
-fn cohort_of(identities: &Array2<f32>, provenance: Provenance) -> Calibration<'static> {
-    let count = (identities.nrows() / FACES_PER_CENTROID).clamp(1, Cohort::MAX_SIZE / 2);
+/// Up to `most` centroids, by spherical k-means.
+fn centroids(identities: &Array2<f32>, most: usize) -> Array2<f32> {
+    let count = (identities.nrows() / FACES_PER_CENTROID).clamp(1, most);
     let mut centroids =
         identities.select(Axis(0), &Rng::with_seed(0).choose_multiple(0..identities.nrows(), count));
     for round in 0..20 {
@@ -194,7 +219,5 @@ fn cohort_of(identities: &Array2<f32>, provenance: Provenance) -> Calibration<'s
         };
         centroids = Array2::from_shape_fn((members.len(), identities.ncols()), mean);
     }
-    let centroid_step = centroids.fold(1e-6f32, |largest, value| largest.max(value.abs())) / 127.0;
-    let centroids = centroids.iter().map(|value| (value / centroid_step).round() as i8 as u8).collect();
-    Calibration { provenance, centroids, centroid_step, thresholds: Vec::new() }
+    centroids
 }

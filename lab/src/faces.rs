@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use facerec::{
-    ARCFACE_POINTS, ARCFACE_SIDE, Engine, Error, Feature, Frame, Isa, Photo, Pick, Point, Search, Session,
+    ARCFACE_POINTS, ARCFACE_SIDE, Engine, Error, Face, Feature, Frame, Isa, Photo, Pick, Search, Session,
     internals::{Canvas, Sampler, Size, Transform},
     tools::progress,
 };
@@ -29,17 +29,17 @@ impl Cropper {
     }
 }
 
-fn points(session: &mut Session, frame: &Frame, pick: Pick) -> facerec::Result<[Point; 5]> {
+fn face(session: &mut Session, frame: &Frame, pick: Pick) -> facerec::Result<Face> {
     if frame.width() == ARCFACE_SIDE && frame.height() == ARCFACE_SIDE {
-        return Ok(ARCFACE_POINTS);
+        return Ok(Face::unjudged(ARCFACE_POINTS));
     }
-    Ok(session.find(frame, Search::Photo, pick)?.points)
+    session.find(frame, Search::Photo, pick)
 }
 
 /// What `embedder` makes of the face that `finder` finds in each of `paths`.
 pub fn features(finder: &Engine, embedder: &Engine, paths: &[PathBuf]) -> Result<Vec<Option<Feature>>> {
-    map_faces((finder, || embedder.session()), paths, Pick::Largest, |session, _, frame, points| {
-        Ok(session.embed(frame, points)?.clone())
+    map_faces((finder, || embedder.session()), paths, Pick::Largest, |session, _, frame, face| {
+        Ok(session.embed(frame, face)?.clone())
     })
 }
 
@@ -49,13 +49,13 @@ pub fn map_faces<T: Send, S>(
     (engine, state): (&Engine, impl Fn() -> S + Sync),
     paths: &[PathBuf],
     pick: Pick,
-    work: impl Fn(&mut S, usize, &Frame, &[Point; 5]) -> Result<T> + Sync,
+    work: impl Fn(&mut S, usize, &Frame, &Face) -> Result<T> + Sync,
 ) -> Result<Vec<Option<T>>> {
     let one = |(session, state): &mut (Session, S), index: usize| {
         let photo = Photo::open(&paths[index])?;
-        match points(session, &photo.frame(), pick) {
+        match face(session, &photo.frame(), pick) {
             Err(Error::NoFace) => Ok(None),
-            points => work(state, index, &photo.frame(), &points?).map(Some),
+            face => work(state, index, &photo.frame(), &face?).map(Some),
         }
     };
     let indices = (0..paths.len()).into_par_iter().progress_with(progress::bar("reading faces", paths.len()));

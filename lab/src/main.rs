@@ -5,6 +5,7 @@ mod calibrate;
 mod faces;
 mod import;
 mod packs;
+mod spoil;
 
 use std::process::ExitCode;
 

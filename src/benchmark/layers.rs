@@ -24,15 +24,11 @@ pub struct LayerTiming {
 }
 
 impl Benchmark<'_> {
-    /// Times every layer of the detector, the landmarker and the embedders.
+    /// Times every layer of every network.
     pub fn layers(&self) -> Result<Vec<LayerTiming>> {
         let (pack, _) = Pack::parse(self.pack)?;
-        let mut models = Vec::new();
-        models.extend(pack.detector.iter().map(|model| ("detector", model)));
-        models.extend(pack.landmarker.iter().map(|model| ("landmarker", model)));
-        models.extend(pack.embedders.iter().map(|embedder| ("embedder", &embedder.model)));
-        Ok(models
-            .into_iter()
+        Ok(pack
+            .networks()
             .map(|(role, model)| self.layers_of(role, model))
             .collect::<Result<Vec<_>>>()?
             .concat())

@@ -3,15 +3,18 @@
 
 mod layers;
 mod scene;
+mod self_test;
 
 use std::{hint::black_box, str::FromStr, time::Instant};
 
+use crate::store::index::Row;
 pub use layers::LayerTiming;
 use scene::Scene;
+pub use self_test::self_test;
 
 use crate::{
-    ARCFACE_POINTS, ARCFACE_SIDE, Engine, Error, Far, Frame, Isa, Pick, PixelFormat, Result, Search,
-    error::ensure, face::alignment, frame::Canvas, nn::Size,
+    ARCFACE_POINTS, ARCFACE_SIDE, Engine, Error, Far, Feature, Frame, Gallery, Isa, Pick, PixelFormat,
+    Result, Search, error::ensure, face::alignment, frame::Canvas, nn::Size,
 };
 
 const VGA: Size = Size::new(640, 480);
@@ -30,12 +33,14 @@ pub enum Stage {
     Landmarks,
     /// The feature of an aligned crop.
     Embed,
-    /// A 640x480 frame: detect, refine, align, embed and match.
+    /// A 640x480 frame: detect, refine, judge, align, embed and match.
     FrameCold,
     /// The same at 1920x1080.
     FrameCold1080p,
-    /// Following a known face in a 640x480 frame.
+    /// Following and judging a known face in a 640x480 frame.
     FrameTracked,
+    /// Finding one person among 100,000.
+    Gallery100k,
 }
 
 impl Stage {
@@ -47,6 +52,7 @@ impl Stage {
         (Self::FrameCold, "frame_cold"),
         (Self::FrameCold1080p, "frame_cold_1080p"),
         (Self::FrameTracked, "frame_tracked"),
+        (Self::Gallery100k, "gallery_100k"),
     ];
 
     /// Every stage.
@@ -133,21 +139,39 @@ impl<'a> Benchmark<'a> {
         session.runner.sampler.sample(&frame, &alignment(&face.points), Canvas::new(&mut pixels, size));
         let aligned = Frame::packed(PixelFormat::Rgba, size.width, size.height, pixels.as_flattened())?;
 
+        let aligned_face = session.face_at(&aligned, &ARCFACE_POINTS)?;
+
         match stage {
             Stage::Load => unreachable!("timed above"),
             Stage::Detect => self.time(|| Ok(session.finder()?.count_candidates(&frame))),
-            Stage::Landmarks => {
-                self.time(|| session.track(&aligned, &crate::Face { points: ARCFACE_POINTS, ..face }))
-            }
-            Stage::Embed => self.time(|| Ok(session.embed(&aligned, &ARCFACE_POINTS)?.age())),
+            Stage::Landmarks => self.time(|| Ok(session.finder()?.track(&aligned, &aligned_face))),
+            Stage::Embed => self.time(|| Ok(session.embed(&aligned, &aligned_face)?.age())),
             Stage::FrameCold | Stage::FrameCold1080p => {
-                let enrolled = session.embed(&aligned, &ARCFACE_POINTS)?.clone();
+                let enrolled = session.embed(&aligned, &aligned_face)?.clone();
                 self.time(|| {
                     let face = session.find(&frame, Search::Camera, Pick::Largest)?;
-                    engine.compare(session.embed(&frame, &face.points)?, &enrolled, Far::DEFAULT)
+                    engine.compare(session.embed(&frame, &face)?, &enrolled, Far::DEFAULT)
                 })
             }
             Stage::FrameTracked => self.time(|| session.track(&frame, &face)),
+            Stage::Gallery100k => {
+                let probe = session.embed(&aligned, &aligned_face)?;
+                let gallery = crowd(&engine, probe)?;
+                self.time(|| gallery.identify(probe, Far::DEFAULT))
+            }
         }
     }
+}
+
+/// 100,000 people of one view each: `known`, and strangers made by shuffling its values.
+fn crowd(engine: &Engine, known: &Feature) -> Result<Gallery> {
+    let (mut gallery, mut values, mut random) = (Gallery::new(engine), known.centered.clone(), 1u32);
+    for person in 0..100_000 {
+        gallery.add_rows(&person.to_string(), &[Row::new(&values)], 1, 1.0)?;
+        for index in 1..values.len() {
+            random = random.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+            values.swap(index, ((random >> 16) as usize * index) >> 16);
+        }
+    }
+    Ok(gallery)
 }

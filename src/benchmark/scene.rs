@@ -2,7 +2,7 @@
 
 use crate::{
     Frame, Isa, Orientation, PixelFormat, Point, Result,
-    frame::{Canvas, Sampler, Transform},
+    frame::{Canvas, Sampler, Transform, to_yuv},
     nn::Size,
 };
 
@@ -42,13 +42,9 @@ impl Scene {
                 &Transform::scaled(1.0, corner).then(&turn),
                 Canvas::new(&mut pixels, strip),
             );
-            // Full-range BT.601.
-            let mix = |[r, g, b, _]: [u8; 4], [x, y, z]: [i32; 3]| {
-                (i32::from(r) * x + i32::from(g) * y + i32::from(b) * z) >> 8
-            };
-            luma.iter_mut().zip(&pixels).for_each(|(y, &pixel)| *y = mix(pixel, [77, 150, 29]) as u8);
+            luma.iter_mut().zip(&pixels).for_each(|(y, &pixel)| *y = to_yuv(pixel)[0]);
             for (vu, &pixel) in chroma.as_chunks_mut().0.iter_mut().zip(pixels.iter().step_by(2)) {
-                *vu = [[128, -107, -21], [-43, -85, 128]].map(|shares| (128 + mix(pixel, shares)) as u8);
+                *vu = [to_yuv(pixel)[2], to_yuv(pixel)[1]];
             }
         }
         Ok(Self { size, bytes })

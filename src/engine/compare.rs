@@ -26,6 +26,10 @@ impl Far {
         Ok(Self(rate))
     }
 
+    pub(crate) const fn of(rate: f64) -> Self {
+        Self(rate)
+    }
+
     /// The rate as a number.
     pub fn rate(self) -> f64 {
         self.0
@@ -76,6 +80,8 @@ impl Thresholds {
 
 impl Engine {
     /// The cosine of two identities, once each has lost what it shares with similar people.
+    ///
+    /// It is for measuring, and ignores quality: decide with [`Engine::compare`].
     pub fn score(&self, a: &Feature, b: &Feature) -> Result<f32> {
         self.check_model(a.model).and(self.check_model(b.model))?;
         Ok(self.0.kernels.vectorize(
@@ -93,8 +99,15 @@ impl Engine {
         Ok(self.0.thresholds.as_ref().ok_or(Error::MissingPart("calibration"))?.at(far))
     }
 
-    /// Whether two features are of one person.
+    pub(crate) fn check_comparable(&self, feature: &Feature) -> Result<()> {
+        self.check_model(feature.model)?;
+        feature.quality.fatal_flaw().map_or(Ok(()), |flaw| Err(Error::PoorFace(flaw)))
+    }
+
+    /// Whether two features are of one person. [`Error::PoorFace`] if they are so poor that strangers would match.
     pub fn compare(&self, a: &Feature, b: &Feature, far: Far) -> Result<Comparison> {
+        self.check_comparable(a).and(self.check_comparable(b))?;
+        a.quality.shared_flaw(b.quality).map_or(Ok(()), |flaw| Err(Error::PoorFace(flaw)))?;
         let (score, threshold) = (self.score(a, b)?, self.threshold(far)?);
         Ok(Comparison { score, threshold, same: score >= threshold })
     }

@@ -10,8 +10,8 @@ pub use compare::{Comparison, Far};
 pub use session::Session;
 
 use crate::{
-    Isa, Result,
-    face::{detector::Detector, landmarker::Landmarker},
+    Feature, Isa, Result,
+    face::{detector::Detector, landmarker::Landmarker, passive::Passive, quality::Occlusion},
     oecnn::{Cohort, Ensemble},
     pack::{Hashed, Pack, Provenance},
     simd::Kernels,
@@ -28,6 +28,8 @@ pub(crate) struct Models {
     parts: Vec<Part>,
     pub detector: Option<Detector>,
     pub landmarker: Option<Landmarker>,
+    pub occlusion: Option<Occlusion>,
+    pub liveness: Vec<Passive>,
     pub ensemble: Ensemble,
     pub cohort: Option<Cohort>,
     thresholds: Option<compare::Thresholds>,
@@ -68,6 +70,8 @@ impl Engine {
             parts: parts(&pack),
             detector: pack.detector.as_ref().map(|model| Detector::new(model, isa)).transpose()?,
             landmarker: pack.landmarker.as_ref().map(|model| Landmarker::new(model, isa)).transpose()?,
+            occlusion: pack.occlusion.as_ref().map(|model| Occlusion::new(model, isa)).transpose()?,
+            liveness: pack.liveness.iter().map(|model| Passive::new(model, isa)).collect::<Result<_>>()?,
             cohort: calibration
                 .map(|calibration| Cohort::new(calibration, ensemble.dimensions()))
                 .transpose()?,
@@ -80,6 +84,10 @@ impl Engine {
     /// Scratch memory for one thread.
     pub fn session(&self) -> Session {
         Session::new(self.clone())
+    }
+
+    pub(crate) fn blank_feature(&self) -> Feature {
+        Feature::blank(self.0.ensemble.dimensions(), self.0.hashes.features)
     }
 
     /// The instruction set in use.
@@ -104,10 +112,7 @@ fn parts(pack: &Pack) -> Vec<Part> {
         name: name.clone(),
         terms: terms.clone(),
     };
-    let mut parts = Vec::new();
-    parts.extend(pack.detector.iter().map(|model| part("detector", &model.provenance)));
-    parts.extend(pack.landmarker.iter().map(|model| part("landmarker", &model.provenance)));
-    parts.extend(pack.embedders.iter().map(|embedder| part("embedder", &embedder.model.provenance)));
+    let mut parts: Vec<_> = pack.networks().map(|(role, model)| part(role, &model.provenance)).collect();
     parts.extend(pack.calibration.iter().map(|calibration| part("calibration", &calibration.provenance)));
     parts
 }

@@ -2,20 +2,26 @@
 
 use super::{Engine, Models};
 use crate::{
-    Error, Face, Feature, Frame, Pick, Point, Result, Search,
+    Error, Face, Feature, Flaw, Frame, Pick, Point, Result, Search,
     error::ensure,
-    face::{self, Finder, FinderScratch, detector::Detector},
+    face::{self, Finder, FinderScratch, detector::Detector, image_measures::MeasureScratch, quality},
     frame::Sampler,
     nn::Workspace,
     runner::{Regressor, Runner},
 };
+
+/// A move of this many eye distances between two frames is a jump.
+const JUMP: f32 = 0.15;
+/// Limits of `Cohort::spoilage`, for a flaw and for a fatal one.
+const SPOILT: f32 = 0.28;
+const BADLY_SPOILT: f32 = 0.40;
 
 /// The scratch memory to run an [`Engine`], for one thread at a time. It allocates nothing for a frame.
 pub struct Session {
     pub(crate) engine: Engine,
     pub(crate) runner: Runner,
     finder: FinderScratch,
-    feature: Feature,
+    pub(crate) feature: Feature,
 }
 
 impl Session {
@@ -24,16 +30,20 @@ impl Session {
         let mut regressors: Vec<&Regressor> =
             models.ensemble.members.iter().map(|member| &member.regressor).collect();
         regressors.extend(models.landmarker.iter().map(|landmarker| &landmarker.0));
+        regressors.extend(models.occlusion.iter().map(|occlusion| &occlusion.0));
+        regressors.extend(models.liveness.iter().map(|passive| &passive.regressor));
         let spans = regressors.iter().map(|model| model.size.width + model.size.height);
         let networks = regressors.iter().map(|model| &model.network);
         let runner = Runner {
+            kernels: models.kernels,
+            measures: MeasureScratch::new(),
             sampler: Sampler::new(models.isa, spans.fold(2 * Detector::MAX_SIDE, usize::max))
                 .expect("the engine runs"),
             workspace: Workspace::new(
                 networks.chain(models.detector.iter().map(|detector| &detector.network)),
             ),
         };
-        let feature = Feature::blank(models.ensemble.dimensions(), models.hashes.features);
+        let feature = engine.blank_feature();
         Self { engine, runner, finder: FinderScratch::new(), feature }
     }
 
@@ -51,40 +61,92 @@ impl Session {
         })
     }
 
+    fn judged(&mut self, frame: &Frame, face: Face) -> Face {
+        Face {
+            quality: quality::judge(&mut self.runner, self.engine.0.occlusion.as_ref(), frame, &face),
+            ..face
+        }
+    }
+
     /// Every face in `frame`, largest first, up to 1,000.
     pub fn detect(&mut self, frame: &Frame, search: Search) -> Result<&[Face]> {
-        Ok(self.finder()?.search(frame, search, None))
+        self.finder()?.search(frame, search, None);
+        for index in 0..self.finder.faces.len() {
+            self.finder.faces[index] = self.judged(frame, self.finder.faces[index]);
+        }
+        Ok(&self.finder.faces)
     }
 
     /// The one face that `pick` means, or [`Error::NoFace`]. Faster than [`Session::detect`].
     pub fn find(&mut self, frame: &Frame, search: Search, pick: Pick) -> Result<Face> {
-        self.finder()?.search(frame, search, Some(pick)).first().copied().ok_or(Error::NoFace)
+        self.finder()?.search(frame, search, Some(pick));
+        let face = *self.finder.faces.first().ok_or(Error::NoFace)?;
+        Ok(self.judged(frame, face))
     }
 
     /// Follows `face` of the previous frame into this one, without the detector. [`Error::NoFace`] if it is lost.
     pub fn track(&mut self, frame: &Frame, face: &Face) -> Result<Face> {
         check_points(&face.points, frame).map_err(|_| Error::NoFace)?;
-        self.finder()?.track(frame, face).ok_or(Error::NoFace)
+        let mut finder = self.finder()?;
+        let mut moved = finder.track(frame, face).ok_or(Error::NoFace)?;
+        // After a jump, the landmarker had a poor crop to look at.
+        let eye_distance = moved.points[0].distance(moved.points[1]);
+        if moved
+            .points
+            .iter()
+            .zip(face.points)
+            .any(|(now, before)| now.distance(before) > JUMP * eye_distance)
+        {
+            moved = finder.track(frame, &moved).ok_or(Error::NoFace)?;
+        }
+        Ok(self.judged(frame, moved))
     }
 
-    /// The feature of the face whose five `points` are given: a [`Face`]'s, or [`ARCFACE_POINTS`](crate::ARCFACE_POINTS)
-    /// for a frame that is already aligned. Clone it to keep it.
-    pub fn embed(&mut self, frame: &Frame, points: &[Point; 5]) -> Result<&Feature> {
+    /// Judges the face whose five `points` are known: from another detector, or
+    /// [`ARCFACE_POINTS`](crate::ARCFACE_POINTS) in a frame that is already aligned. The points are kept as they are.
+    pub fn face_at(&mut self, frame: &Frame, points: &[Point; 5]) -> Result<Face> {
         check_points(points, frame)?;
+        let unjudged = Face::unjudged(*points);
+        let Finder { landmarker, runner, .. } = self.finder()?;
+        Ok(match landmarker.refine(runner, frame, points, unjudged.bounds) {
+            Some(face) => self.judged(frame, Face { points: *points, ..face }),
+            None => unjudged,
+        })
+    }
+
+    /// The feature of `face`. Clone it to keep it.
+    pub fn embed(&mut self, frame: &Frame, face: &Face) -> Result<&Feature> {
+        check_points(&face.points, frame)?;
         let Models { ensemble, cohort, kernels, .. } = &*self.engine.0;
         if ensemble.members.is_empty() {
             return Err(Error::MissingPart("embedder"));
         }
-        ensemble.embed(&mut self.runner, frame, &face::alignment(points), &mut self.feature);
-        let Feature { identity, centered, .. } = &mut self.feature;
+        ensemble.embed(&mut self.runner, frame, &face::alignment(&face.points), &mut self.feature);
+        let Feature { identity, centered, quality, .. } = &mut self.feature;
         centered.copy_from_slice(identity);
+        *quality = face.quality;
         if let Some(cohort) = cohort {
-            kernels.vectorize(
+            let spoilage = kernels.vectorize(
                 #[inline(always)]
-                || cohort.center(centered),
+                || {
+                    cohort.center(centered);
+                    cohort.spoilage(centered)
+                },
             );
+            quality.limit(Flaw::Blurred, spoilage, SPOILT, BADLY_SPOILT);
         }
         Ok(&self.feature)
+    }
+
+    /// How likely the pack's passive networks find it that `face` is alive, from 0 to 1.
+    pub fn passive_liveness(&mut self, frame: &Frame, face: &Face) -> Result<f32> {
+        check_points(&face.points, frame)?;
+        let networks = &self.engine.0.liveness;
+        if networks.is_empty() {
+            return Err(Error::MissingPart("liveness network"));
+        }
+        Ok(networks.iter().map(|network| network.score(&mut self.runner, frame, face)).sum::<f32>()
+            / networks.len() as f32)
     }
 }
 

@@ -62,7 +62,7 @@ impl Pick {
 pub(crate) struct FinderScratch {
     cells: Vec<Candidate>,
     candidates: Vec<Candidate>,
-    faces: Vec<Face>,
+    pub faces: Vec<Face>,
 }
 
 impl FinderScratch {
@@ -79,9 +79,9 @@ pub(crate) struct Finder<'a> {
     pub scratch: &'a mut FinderScratch,
 }
 
-impl<'a> Finder<'a> {
-    /// Every face, largest first; or, with a `pick`, some faces of which the first is the one meant.
-    pub fn search(mut self, frame: &Frame, search: Search, pick: Option<Pick>) -> &'a [Face] {
+impl Finder<'_> {
+    /// Leaves every face in the scratch memory, largest first; or, with a `pick`, some of which the first is meant.
+    pub fn search(mut self, frame: &Frame, search: Search, pick: Option<Pick>) {
         self.scratch.faces.clear();
         let finer = |level: &Level| level.finer().filter(|_| search == Search::Photo);
         for level in successors(Some(Level::first(frame.size())), finer) {
@@ -98,7 +98,6 @@ impl<'a> Finder<'a> {
                 break;
             }
         }
-        &self.scratch.faces
     }
 
     fn propose(&mut self, frame: &Frame, view: &View) {
@@ -146,7 +145,7 @@ impl<'a> Finder<'a> {
     }
 
     /// Where `face` of an earlier frame is now.
-    pub fn track(self, frame: &Frame, face: &Face) -> Option<Face> {
+    pub fn track(&mut self, frame: &Frame, face: &Face) -> Option<Face> {
         let mut moved = self.landmarker.refine(self.runner, frame, &face.points, face.bounds)?;
         // Through the aligned crop, so that the box does not drift over many frames.
         let motion = alignment(&face.points).inverse().then(&alignment(&moved.points));

@@ -56,6 +56,7 @@ impl Landmarker {
             eye_openness: (output[65] + output[66]) / 2.0,
             yaw: output[67] * DEGREES_PER_UNIT,
             pitch: output[68] * DEGREES_PER_UNIT,
+            quality: <_>::default(),
         };
         (face.confidence > MIN_CONFIDENCE && super::is_plausible(&face.points, frame)).then_some(face)
     }

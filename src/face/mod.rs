@@ -1,13 +1,18 @@
-//! Finding faces: the detector, the landmarker, and the search that joins them.
+//! Finding faces and judging them.
 #![forbid(unsafe_code)]
 
 pub(crate) mod detector;
 mod finder;
+pub(crate) mod image_measures;
 pub(crate) mod landmarker;
+pub(crate) mod passive;
+pub(crate) mod pose;
 mod pyramid;
+pub(crate) mod quality;
 
 pub(crate) use finder::{Finder, FinderScratch};
 pub use finder::{Pick, Search};
+pub use quality::{Flaw, Quality};
 
 use crate::frame::{Frame, Point, Rect, Transform};
 
@@ -25,7 +30,7 @@ pub const ARCFACE_SIDE: usize = 112;
 
 /// A face in the upright picture. Left and right are the picture's.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C)]
+#[non_exhaustive]
 pub struct Face {
     /// The box of the face held upright: it does not grow with roll, and may reach outside the picture.
     pub bounds: Rect,
@@ -42,6 +47,21 @@ pub struct Face {
     pub yaw: f32,
     /// Degrees; positive when looking up. It reads about half the true angle.
     pub pitch: f32,
+    /// What is wrong with it, if anything.
+    pub quality: Quality,
+}
+
+impl Face {
+    /// A face of which only the five `points` are known. Nobody has judged it, so its feature can be scored but not
+    /// compared: see [`Session::face_at`](crate::Session::face_at).
+    pub fn unjudged(points: [Point; 5]) -> Self {
+        let side = alignment(&points).scale() * ARCFACE_SIDE as f32;
+        Self {
+            points,
+            bounds: Rect::around(Point::mean(&points[..3]), 0.7 * side, 0.9 * side),
+            ..Self::default()
+        }
+    }
 }
 
 /// From the ArcFace crop to the picture in which a face has `points`.

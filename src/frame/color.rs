@@ -1,4 +1,4 @@
-//! From YUV to RGB.
+//! Between YUV and RGB.
 
 /// The matrix and range of a YUV frame.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -63,4 +63,17 @@ impl Matrix {
             | level(y - u * self.green_from_u - v * self.green_from_v) << 8
             | level(y + u * self.blue_from_u) << 16
     }
+}
+
+/// A pixel's Y, U and V in full-range BT.601.
+#[inline(always)]
+pub fn to_yuv([red, green, blue, _]: [u8; 4]) -> [u8; 3] {
+    let mix = |[r, g, b]: [i32; 3], offset: i32| {
+        (r * i32::from(red) + g * i32::from(green) + b * i32::from(blue) + offset) >> 8
+    };
+    [
+        mix([77, 150, 29], 128) as u8,
+        mix([-43, -85, 128], 128 * 256 + 127) as u8,
+        mix([128, -107, -21], 128 * 256 + 127) as u8,
+    ]
 }

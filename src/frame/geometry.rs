@@ -4,6 +4,8 @@ use std::ops::{Add, Mul, Sub};
 
 use serde::{Deserialize, Serialize};
 
+use crate::nn::Size;
+
 /// A position in the upright picture, in pixels from the centre of the top left one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[repr(C)]
@@ -121,6 +123,16 @@ impl Transform {
     /// Multiplies by `scale`, then moves to `origin`.
     pub const fn scaled(scale: f32, origin: Point) -> Self {
         Self { origin, right: Point::new(scale, 0.0), down: Point::new(0.0, scale) }
+    }
+
+    /// From the pixels of a picture of `size` to `target`, which it then fills.
+    pub fn onto(target: Rect, size: Size) -> Self {
+        let step = Point::new(target.width / size.width as f32, target.height / size.height as f32);
+        Self {
+            origin: Point::new(target.x, target.y) + step * 0.5,
+            right: Point::new(step.x, 0.0),
+            down: Point::new(0.0, step.y),
+        }
     }
 
     /// The least-squares rotation, scale and shift that take `from` to `to`.

@@ -13,7 +13,7 @@ mod sampler;
 #[cfg(test)]
 mod tests;
 
-pub use color::YuvColor;
+pub use color::{YuvColor, to_yuv};
 pub use geometry::{Point, Rect, Transform};
 pub use layout::{Frame, PixelFormat, Plane};
 pub use orientation::Orientation;

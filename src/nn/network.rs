@@ -13,7 +13,7 @@ use super::{
 use crate::{
     Isa, Result,
     error::ensure_pack,
-    simd::{Job, Kernel, Kernels, Line, Tile},
+    simd::{Kernels, Line, Tile},
 };
 
 const MAX_WORKSPACE_BYTES: usize = 256 << 20;
@@ -79,22 +79,12 @@ pub struct Output<'a> {
     pub values: &'a [f32],
 }
 
-struct SignFlip;
-
-impl Job for SignFlip {
-    type Output = u8;
-
-    fn run<K: Kernel>(self, _: K) -> u8 {
-        K::SIGN_FLIP
-    }
-}
-
 impl Network {
     /// Checks `graph` against each of `sizes`, and packs its weights.
     pub fn new(graph: &Graph, isa: Isa, sizes: &[Size]) -> Result<Self> {
         let shapes = sizes.iter().map(|&size| graph.shapes(size)).collect::<Result<Vec<_>>>()?;
         let kernels = Kernels::new(isa)?;
-        let sign_flip = kernels.run(SignFlip);
+        let sign_flip = kernels.sign_flip();
         let steps = graph.layers.iter().map(|layer| {
             let operator = match layer {
                 Layer::Dense(conv) => Operator::Dense(kernels.run(PackDense(conv))?),

@@ -10,7 +10,7 @@ pub use cohort::Cohort;
 use zeroize::Zeroizing;
 
 use crate::{
-    Frame, Isa, Result,
+    Frame, Isa, Quality, Result,
     error::ensure_pack,
     frame::Transform,
     pack::{AgeCurve, Embedder},
@@ -25,6 +25,7 @@ pub struct Feature {
     pub(crate) identity: Zeroizing<Vec<f32>>,
     /// The identity less what it shares with similar people, as a unit vector. Scores compare these.
     pub(crate) centered: Zeroizing<Vec<f32>>,
+    pub(crate) quality: Quality,
     pub(crate) length: f32,
     pub(crate) age: Option<f32>,
     /// The hash of the networks that made it.
@@ -41,12 +42,32 @@ impl Feature {
     /// The feature of nobody, which scores 0 against anyone.
     pub(crate) fn blank(dimensions: usize, model: u128) -> Self {
         let zeros = || Zeroizing::new(vec![0.0; dimensions]);
-        Self { identity: zeros(), centered: zeros(), length: 0.0, age: None, model }
+        Self {
+            identity: zeros(),
+            centered: zeros(),
+            quality: Quality::default(),
+            length: 0.0,
+            age: None,
+            model,
+        }
+    }
+
+    /// Makes it the feature of nobody again.
+    #[cfg(feature = "capi")]
+    pub(crate) fn clear(&mut self) {
+        self.identity.fill(0.0);
+        self.centered.fill(0.0);
+        (self.quality, self.length, self.age) = (Quality::default(), 0.0, None);
     }
 
     /// The identity, as a unit vector.
     pub fn identity(&self) -> &[f32] {
         &self.identity
+    }
+
+    /// The face's quality, with what only the feature shows.
+    pub fn quality(&self) -> Quality {
+        self.quality
     }
 
     /// The length of the network's output, in which an OE-CNN keeps the age. Of an ensemble, the first's.

@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::{Calibration, Embedder, Model};
+use super::{Calibration, Embedder, LivenessModel, Model};
 use crate::{Error, Result, error::ensure_pack};
 
 const MAGIC: &[u8; 8] = b"FACEPACK";
@@ -18,6 +18,10 @@ pub struct Pack<'a> {
     pub detector: Option<Model<'a>>,
     /// Confirms a face and places its landmarks.
     pub landmarker: Option<Model<'a>>,
+    /// Sees covered eyes and mouths.
+    pub occlusion: Option<Model<'a>>,
+    /// Tell live faces from pictures; their scores are averaged.
+    pub liveness: Vec<LivenessModel<'a>>,
     /// Describe a face; their directions are joined.
     pub embedders: Vec<Embedder<'a>>,
     /// What the embedders' scores mean.
@@ -74,6 +78,8 @@ impl<'a> Pack<'a> {
             match tag {
                 "detector" => pack.detector = Some(decode(bytes)?),
                 "landmarker" => pack.landmarker = Some(decode(bytes)?),
+                "occlusion" => pack.occlusion = Some(decode(bytes)?),
+                "liveness" => pack.liveness.push(decode(bytes)?),
                 "embedder" => pack.embedders.push(decode(bytes)?),
                 "calibration" => pack.calibration = Some(decode(bytes)?),
                 // It might be a check that the pack's maker relies on, so it cannot be skipped.
@@ -89,10 +95,19 @@ impl<'a> Pack<'a> {
             }
         }
         ensure_pack!(
-            pack.embedders.len() <= MAX_NETWORKS_PER_ROLE,
+            pack.embedders.len().max(pack.liveness.len()) <= MAX_NETWORKS_PER_ROLE,
             "it has over {MAX_NETWORKS_PER_ROLE} networks in one role"
         );
         Ok((pack, hashed))
+    }
+
+    /// Every network, with its role.
+    pub fn networks(&self) -> impl Iterator<Item = (&'static str, &Model<'a>)> {
+        let single =
+            [("detector", &self.detector), ("landmarker", &self.landmarker), ("occlusion", &self.occlusion)];
+        let single = single.into_iter().filter_map(|(role, model)| Some((role, model.as_ref()?)));
+        let liveness = self.liveness.iter().map(|part| ("liveness", &part.model));
+        single.chain(liveness).chain(self.embedders.iter().map(|part| ("embedder", &part.model)))
     }
 
     /// The file.
@@ -101,6 +116,8 @@ impl<'a> Pack<'a> {
         let mut parts = Vec::new();
         parts.extend(self.detector.iter().map(|part| ("detector", encode(part))));
         parts.extend(self.landmarker.iter().map(|part| ("landmarker", encode(part))));
+        parts.extend(self.occlusion.iter().map(|part| ("occlusion", encode(part))));
+        parts.extend(self.liveness.iter().map(|part| ("liveness", encode(part))));
         parts.extend(self.embedders.iter().map(|part| ("embedder", encode(part))));
         parts.extend(self.calibration.iter().map(|part| ("calibration", encode(part))));
         let sections: Vec<_> =

@@ -46,6 +46,18 @@ pub struct Embedder<'a> {
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct AgeCurve(pub [f32; 3]);
 
+/// A network that tells a live face from a print or a screen.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct LivenessModel<'a> {
+    /// The network, whose outputs are the logits of its classes.
+    #[serde(borrow)]
+    pub model: Model<'a>,
+    /// It sees the face's box, enlarged this many times.
+    pub box_scale: f32,
+    /// The class of live faces.
+    pub live_class: usize,
+}
+
 /// What turns two identities into a score, and a false-accept rate into a threshold.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Calibration<'a> {
@@ -53,7 +65,10 @@ pub struct Calibration<'a> {
     pub provenance: Provenance,
     /// The mean identities of groups of similar strangers, one after the other, as signed bytes.
     #[serde(borrow)]
-    pub centroids: Cow<'a, [u8]>,
+    pub people: Cow<'a, [u8]>,
+    /// The same for groups of blurred and burnt-out pictures, once they are centred on the people.
+    #[serde(borrow)]
+    pub spoilt: Cow<'a, [u8]>,
     /// The value of one unit of a centroid.
     pub centroid_step: f32,
     /// Minus log10 of a false-accept rate, and its threshold. Both rise; the last segment is extended.

@@ -124,6 +124,18 @@ impl Kernels {
         }
     }
 
+    /// See [`Kernel::SIGN_FLIP`].
+    pub fn sign_flip(self) -> u8 {
+        struct SignFlip;
+        impl Job for SignFlip {
+            type Output = u8;
+            fn run<K: Kernel>(self, _: K) -> u8 {
+                K::SIGN_FLIP
+            }
+        }
+        self.run(SignFlip)
+    }
+
     pub fn run<J: Job>(self, job: J) -> J::Output {
         #[inline(always)]
         fn enter<J: Job>(job: J, kernel: impl Kernel) -> J::Output {

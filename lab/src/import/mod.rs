@@ -16,8 +16,11 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 use facerec::{
-    ARCFACE_SIDE, Engine, Point,
-    internals::{AgeCurve, Embedder, LANDMARKER_CROP, Model, Pack, Provenance, Size, Transform},
+    ARCFACE_SIDE, Engine, Rect,
+    internals::{
+        AgeCurve, Embedder, LANDMARKER_CROP, LivenessModel, Model, Pack, Provenance, Size, Transform,
+        whole_crop,
+    },
 };
 
 use self::{
@@ -37,6 +40,10 @@ enum Role {
     Detector,
     /// Places landmarks, with the built-in landmarker's outputs
     Landmarker,
+    /// Gives the logits of covered eyes and a covered mouth, from the whole ArcFace crop
+    Occlusion,
+    /// Tells a live face from a picture, as MiniFASNet does; it joins any that the pack has
+    Liveness,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -59,18 +66,24 @@ pub struct Args {
     calibration: PathBuf,
     #[command(flatten)]
     target: Target,
-    /// The order of the input's channels [default: rgb]
+    /// The order of the input's channels [default: rgb; bgr for liveness]
     #[arg(long)]
     channels: Option<ChannelOrder>,
-    /// The input is (byte - MEAN) / SCALE; one value, or three with commas [default: 127.5]
+    /// The input is (byte - MEAN) / SCALE; one value, or three with commas [default: 127.5; 0 for liveness]
     #[arg(long, value_delimiter = ',', allow_negative_numbers = true)]
     mean: Vec<f32>,
-    /// See --mean [default: 127.5 for an embedder, 128 for a detector or landmarker]
+    /// See --mean [default: 127.5; 128 for a detector or landmarker; 1 for liveness]
     #[arg(long, value_delimiter = ',')]
     scale: Vec<f32>,
     /// The part of the 112x112 ArcFace crop that an embedder sees [default: all of its height, centred]
     #[arg(long, value_name = "X,Y,W,H", value_delimiter = ',', allow_hyphen_values = true)]
     crop: Vec<f32>,
+    /// A liveness network sees the face's box, enlarged this many times [default: the number that starts the file's name]
+    #[arg(long, value_name = "TIMES")]
+    box_scale: Option<f32>,
+    /// The class of live faces in a liveness network's output
+    #[arg(long, value_name = "INDEX", default_value_t = 1)]
+    live_class: usize,
     /// Years are A + B * length + C * length^2 [default: the metadata's age_intercept and age_slope, or no age]
     #[arg(long, value_name = "A,B,C", value_delimiter = ',', allow_hyphen_values = true)]
     age_curve: Vec<f32>,
@@ -93,43 +106,54 @@ impl Args {
             [a, b, c] if (a + b + c).is_finite() => Ok([a, b, c]),
             _ => bail!("--{name} takes one number or three"),
         };
-        let scale = three("scale", &self.scale, if self.role == Role::Embedder { 127.5 } else { 128.0 })?;
+        let (order, mean, scale) = match self.role {
+            Role::Embedder | Role::Occlusion => (ChannelOrder::Rgb, 127.5, 127.5),
+            Role::Detector | Role::Landmarker => (ChannelOrder::Rgb, 127.5, 128.0),
+            Role::Liveness => (ChannelOrder::Bgr, 0.0, 1.0),
+        };
+        let (mean, scale) = (three("mean", &self.mean, mean)?, three("scale", &self.scale, scale)?);
         ensure!(scale.iter().all(|&scale| scale > 0.0), "--scale must be above zero");
-        Ok(Preprocessing {
-            is_bgr: self.channels == Some(ChannelOrder::Bgr),
-            mean: three("mean", &self.mean, 127.5)?,
-            scale,
-        })
+        Ok(Preprocessing { is_bgr: self.channels.unwrap_or(order) == ChannelOrder::Bgr, mean, scale })
     }
 
     fn framing(&self, onnx: &Onnx) -> Result<Framing> {
-        let side = ARCFACE_SIDE as f32;
-        let size = |default: usize| anyhow::Ok(onnx.input_size()?.unwrap_or(Size::new(default, default)));
-        let (size, crop, jitter) = match self.role {
-            Role::Detector => (Size::new(160, 160), Transform::scaled(side / 160.0, Point::default()), 0.5),
-            Role::Landmarker => (size(80)?, LANDMARKER_CROP, 0.5),
-            Role::Embedder => {
-                let size = size(ARCFACE_SIDE)?;
-                let full_width = side * size.width as f32 / size.height as f32;
-                let [x, y, width, height] = match self.crop[..] {
-                    [] => [(side - full_width) / 2.0, 0.0, full_width, side],
-                    [x, y, width, height]
-                        if width.min(height) >= 8.0 && (x + y + width + height).is_finite() =>
-                    {
-                        [x, y, width, height]
-                    }
-                    _ => bail!("--crop takes X,Y,W,H, with sides of 8 or more"),
-                };
-                let step = Point::new(width / size.width as f32, height / size.height as f32);
-                let origin = Point::new(x - 0.5, y - 0.5) + step * 0.5;
-                (
-                    size,
-                    Transform { origin, right: Point::new(step.x, 0.0), down: Point::new(0.0, step.y) },
-                    0.05,
-                )
-            }
+        let side = |default: usize| anyhow::Ok(onnx.input_size()?.unwrap_or(Size::new(default, default)));
+        let plain = |size| Framing {
+            size,
+            crop: whole_crop(size),
+            box_scale: None,
+            jitter: 0.05,
+            is_scene: false,
+            is_covered: false,
         };
-        Ok(Framing { size, crop, jitter, is_scene: self.role == Role::Detector })
+        Ok(match self.role {
+            Role::Detector => Framing { jitter: 0.5, is_scene: true, ..plain(Size::new(160, 160)) },
+            Role::Landmarker => Framing { crop: LANDMARKER_CROP, jitter: 0.5, ..plain(side(80)?) },
+            Role::Occlusion => Framing { is_covered: true, ..plain(side(56)?) },
+            Role::Liveness => Framing { box_scale: Some(self.box_scale()?), ..plain(side(80)?) },
+            Role::Embedder => Framing { crop: self.crop(side(ARCFACE_SIDE)?)?, ..plain(side(ARCFACE_SIDE)?) },
+        })
+    }
+
+    fn crop(&self, size: Size) -> Result<Transform> {
+        let side = ARCFACE_SIDE as f32;
+        let full_width = side * size.width as f32 / size.height as f32;
+        let [x, y, width, height] = match self.crop[..] {
+            [] => [(side - full_width) / 2.0, 0.0, full_width, side],
+            [x, y, width, height] if width.min(height) >= 8.0 && (x + y + width + height).is_finite() => {
+                [x, y, width, height]
+            }
+            _ => bail!("--crop takes X,Y,W,H, with sides of 8 or more"),
+        };
+        Ok(Transform::onto(Rect { x: x - 0.5, y: y - 0.5, width, height }, size))
+    }
+
+    /// MiniFASNet's files are named like `2.7_80x80_MiniFASNetV2.onnx`.
+    fn box_scale(&self) -> Result<f32> {
+        let in_name = || self.model.file_name()?.to_str()?.split_once('_')?.0.parse().ok();
+        self.box_scale
+            .or_else(in_name)
+            .context("--box-scale is needed: how many times the face's box the network sees")
     }
 
     /// From the option, or else from the line in the network's metadata.
@@ -182,6 +206,15 @@ pub fn run(args: &Args) -> Result<()> {
     match args.role {
         Role::Detector => pack.detector = Some(model),
         Role::Landmarker => pack.landmarker = Some(model),
+        Role::Occlusion => pack.occlusion = Some(model),
+        Role::Liveness => {
+            pack.liveness.retain(|other| other.model.provenance.name != model.provenance.name);
+            pack.liveness.push(LivenessModel {
+                model,
+                box_scale: args.box_scale()?,
+                live_class: args.live_class,
+            });
+        }
         Role::Embedder => {
             pack.embedders.retain(|_| args.add);
             pack.embedders.push(Embedder { model, crop: framing.crop, age });

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use facerec::{
     ARCFACE_SIDE, Engine, Pick, Point,
-    internals::{Size, Transform, alignment},
+    internals::{Size, Transform, alignment, passive_crop},
     tools::dataset::photos_in,
 };
 use fastrand::Rng;
@@ -25,10 +25,14 @@ pub struct Framing {
     pub size: Size,
     /// From the input to the ArcFace crop.
     pub crop: Transform,
+    /// If the input is instead the face's box, enlarged this many times.
+    pub box_scale: Option<f32>,
     /// How far off a crop can be, in widths of the ArcFace crop.
     pub jitter: f32,
     /// Whether the input is a scene, with faces of any size.
     pub is_scene: bool,
+    /// Whether a part of the face is often covered.
+    pub is_covered: bool,
 }
 
 /// Inputs to calibrate on, and others to check the result on. No face is in both.
@@ -37,8 +41,12 @@ pub fn samples(engine: &Engine, folder: &Path, framing: Framing) -> Result<(Vec<
     Rng::with_seed(0).shuffle(&mut paths);
     paths.truncate(MAX_FACES);
     let variations = SAMPLES.div_ceil(paths.len()).clamp(2, 16);
-    let faces = map_faces((engine, Cropper::new), &paths, Pick::Largest, |cropper, index, frame, points| {
-        let (mut rng, alignment) = (Rng::with_seed(index as u64), alignment(points));
+    let faces = map_faces((engine, Cropper::new), &paths, Pick::Largest, |cropper, index, frame, face| {
+        let (mut rng, alignment) = (Rng::with_seed(index as u64), alignment(&face.points));
+        // A crop around the box goes through the same moves as any other.
+        let around_box =
+            |scale| passive_crop(frame, face.bounds, scale, framing.size).then(&alignment.inverse());
+        let crop = framing.box_scale.map_or(framing.crop, around_box);
         let mut vary = |variation: usize| {
             let (jitter, size) = (if variation == 0 { 0.0 } else { framing.jitter }, framing.size);
             // A scene is a grid of the face, each time moved in another way.
@@ -47,13 +55,16 @@ pub fn samples(engine: &Engine, folder: &Path, framing: Framing) -> Result<(Vec<
             let mut image = vec![[0; 4]; size.area()];
             // Black below or to the right, as for a picture that is not square.
             for index in 0..count * count - usize::from(count > 1) * rng.usize(..count) {
-                let to_crop = Transform::scaled(count as f32, Point::default()).then(&framing.crop);
+                let to_crop = Transform::scaled(count as f32, Point::default()).then(&crop);
                 let pixels =
                     cropper.crop(frame, &to_crop.then(&moved(&mut rng, jitter)).then(&alignment), cell);
                 for (y, row) in pixels.chunks(cell.width).enumerate() {
                     let start = (index / count * cell.height + y) * size.width + index % count * cell.width;
                     image[start..][..cell.width].copy_from_slice(row);
                 }
+            }
+            if framing.is_covered && variation > 0 {
+                cover(&mut rng, &mut image, size);
             }
             if variation > 0 {
                 relight(&mut rng, &mut image);
@@ -85,6 +96,17 @@ fn moved(rng: &mut Rng, jitter: f32) -> Transform {
         down: Point::new(-sine, cosine) * zoom,
     };
     Transform::scaled(1.0, middle * -1.0).then(&turned)
+}
+
+/// A band of one colour over the eyes or over the mouth.
+fn cover(rng: &mut Rng, image: &mut Image, size: Size) {
+    let (rows, level) = if rng.bool() { (38..54, rng.u8(..60)) } else { (58..100, rng.u8(..)) };
+    let color = [(); 4].map(|()| level.saturating_add(rng.u8(..40)));
+    for row in
+        image.chunks_mut(size.width).take(rows.end * size.height / 100).skip(rows.start * size.height / 100)
+    {
+        row[size.width / 5..size.width * 4 / 5].fill(color);
+    }
 }
 
 /// Random exposure, noise and loss of colour.

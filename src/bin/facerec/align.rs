@@ -48,7 +48,7 @@ pub fn run(args: &Args, options: &Options) -> Result<Exit> {
             let size = Size::new(ARCFACE_SIDE, ARCFACE_SIDE);
             let (mut pixels, mut png) = (vec![[0; 4]; size.area()], Vec::new());
             with_photo(photo, |frame| {
-                let to_frame = alignment(&args.subject.points(session, frame)?);
+                let to_frame = alignment(&args.subject.face(session, frame)?.points);
                 Sampler::new(Isa::best(), 2 * ARCFACE_SIDE)?.sample(
                     frame,
                     &to_frame,

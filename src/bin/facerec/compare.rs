@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use crate::{
     batch,
-    options::{Options, Strictness, Subject},
+    options::{Options, Strictness, Subject, comparable},
     output::{Exit, number, plain},
 };
 
@@ -39,19 +39,27 @@ pub fn run(args: &Args, options: &Options) -> Result<Exit> {
     if let Some(list) = &args.pairs {
         return compare_list(list, args, options, &engine);
     }
-    let comparison = args.compare(&engine, &args.features(&engine, &args.photos), [0, 1])?;
+    let comparison = args.compare(&engine, &args.photos, &args.features(&engine, &args.photos), [0, 1])?;
     options.print(&fields(json!({}), comparison), verdict(comparison))?;
     Ok(comparison.same.into())
 }
 
 impl Args {
     fn features(&self, engine: &Engine, photos: &[PathBuf]) -> Vec<Result<Feature>> {
-        batch::map(engine, photos, |session, path| self.subject.feature(session, path))
+        batch::map(engine, photos, |session, path| comparable(self.subject.feature(session, path)?, path))
     }
 
-    fn compare(&self, engine: &Engine, features: &[Result<Feature>], pair: [usize; 2]) -> Result<Comparison> {
+    fn compare(
+        &self,
+        engine: &Engine,
+        photos: &[PathBuf],
+        features: &[Result<Feature>],
+        pair: [usize; 2],
+    ) -> Result<Comparison> {
         let [a, b] = pair.map(|photo| features[photo].as_ref().map_err(|error| anyhow!("{error:#}")));
-        Ok(engine.compare(a?, b?, self.strictness.far())?)
+        engine
+            .compare(a?, b?, self.strictness.far())
+            .with_context(|| format!("{} and {}", photos[pair[0]].display(), photos[pair[1]].display()))
     }
 }
 
@@ -68,7 +76,10 @@ fn compare_list(list: &Path, args: &Args, options: &Options, engine: &Engine) ->
     for (row, pair) in table.rows.iter().zip(pairs) {
         let [a, b] = [0, 1].map(|index| row.cell(table.photo_columns[index]));
         let names = json!({ "a": a, "b": b });
-        match pair.with_context(in_list).and_then(|pair| args.compare(engine, &features, pair)) {
+        match pair
+            .with_context(in_list)
+            .and_then(|pair| args.compare(engine, &photos.values, &features, pair))
+        {
             Ok(result) => options.print(
                 &fields(names, result),
                 format_args!("{}, {}: {}", plain(a), plain(b), verdict(result)),

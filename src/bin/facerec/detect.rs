@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use crate::{
     batch, draw,
     options::{Options, with_photo},
-    output::{Exit, number},
+    output::{Exit, flaws, number},
 };
 
 /// Find the faces in photos, largest first
@@ -34,10 +34,13 @@ pub fn run(args: &Args, options: &Options) -> Result<Exit> {
     batch::print_each(options, &engine, &paths, |session, path| {
         with_photo(path, |frame| {
             let faces = session.detect(frame, Search::Photo)?;
-            let mut object = json!({ "faces": faces.iter().map(fields).collect::<Value>() });
+            let faces = &faces.to_vec();
+            let described = faces.iter().map(|face| fields(face, session.passive_liveness(frame, face).ok()));
+            let mut object = json!({ "faces": described.collect::<Value>() });
             let mut text = format!("{} face{}", faces.len(), if faces.len() == 1 { "" } else { "s" });
-            for Face { bounds: Rect { x, y, width, height }, .. } in faces {
+            for Face { bounds: Rect { x, y, width, height }, quality, .. } in faces {
                 write!(text, "\n  {width:.0}x{height:.0} at ({x:.0}, {y:.0})")?;
+                quality.flaws().try_for_each(|flaw| write!(text, ", {flaw}"))?;
             }
             if let Some(picture) = pictures.get(path) {
                 draw::save(frame, faces, picture)?;
@@ -52,7 +55,7 @@ pub fn box_field(Rect { x, y, width, height }: Rect) -> Value {
     [x, y, width, height].map(number).into_iter().collect()
 }
 
-fn fields(face: &Face) -> Value {
+fn fields(face: &Face, liveness: Option<f32>) -> Value {
     let points = |points: &[Point]| -> Value {
         points.iter().map(|point| json!([number(point.x), number(point.y)])).collect()
     };
@@ -64,6 +67,8 @@ fn fields(face: &Face) -> Value {
         "eye_openness": number(face.eye_openness),
         "yaw": number(face.yaw),
         "pitch": number(face.pitch),
+        "flaws": flaws(face.quality),
+        "liveness": liveness.map(number),
     })
 }
 

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::{
     batch,
     options::{Options, Subject},
-    output::{Exit, number},
+    output::{Exit, flaws, number},
 };
 
 /// Describe the face in each photo: its age, and with --json its identity as a unit vector
@@ -27,6 +27,9 @@ pub fn run(args: &Args, options: &Options) -> Result<Exit> {
         let identity: Value = feature.identity().iter().copied().map(number).collect();
         let age = feature.age().map_or(String::new(), |age| format!("about {age:.0} years old; "));
         let text = format!("{age}an identity of {} values (--json prints them)", feature.identity().len());
-        Ok((json!({ "identity": identity, "age": feature.age().map(number) }), text))
+        Ok((
+            json!({ "identity": identity, "age": feature.age().map(number), "flaws": flaws(feature.quality()) }),
+            text,
+        ))
     })
 }

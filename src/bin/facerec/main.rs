@@ -7,11 +7,16 @@ mod compare;
 mod detect;
 mod draw;
 mod embed;
+mod enroll;
 mod eval;
+mod identify;
 mod info;
+mod manage;
 mod options;
 mod output;
 mod processor;
+mod store;
+mod unlock;
 
 use std::process::ExitCode;
 
@@ -36,6 +41,14 @@ enum Command {
     Compare(compare::Args),
     Detect(detect::Args),
     Embed(embed::Args),
+    Enroll(enroll::Args),
+    Unlock(unlock::Args),
+    Identify(identify::Args),
+    /// List the enrolled people
+    List(store::Location),
+    Remove(manage::RemoveArgs),
+    /// Forget failed attempts and end the wait, as an app does after its own PIN
+    ResetLockout(store::Location),
     Align(align::Args),
     Eval(eval::Args),
     Bench(bench::Args),
@@ -49,6 +62,12 @@ fn main() -> ExitCode {
         Command::Compare(args) => compare::run(&args, &options),
         Command::Detect(args) => detect::run(&args, &options),
         Command::Embed(args) => embed::run(&args, &options),
+        Command::Enroll(args) => enroll::run(&args, &options),
+        Command::Unlock(args) => unlock::run(&args, &options),
+        Command::Identify(args) => identify::run(&args, &options),
+        Command::List(location) => manage::list(&location, &options),
+        Command::Remove(args) => manage::remove(&args, &options),
+        Command::ResetLockout(location) => manage::reset_lockout(&location, &options),
         Command::Align(args) => align::run(&args, &options),
         Command::Eval(args) => eval::run(&args, &options),
         Command::Bench(args) => bench::run(&args, &options),

@@ -8,7 +8,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use facerec::{
-    ARCFACE_POINTS, ARCFACE_SIDE, Engine, Far, Feature, Frame, Isa, Photo, Pick, Point, Search, Session,
+    ARCFACE_POINTS, ARCFACE_SIDE, Engine, Face, Far, Feature, Frame, Isa, Photo, Pick, Search, Session,
 };
 
 #[derive(clap::Args)]
@@ -98,9 +98,9 @@ impl Subject {
         if let Some(Which::Central) = self.face { Pick::Central } else { Pick::Largest }
     }
 
-    pub fn points(self, session: &mut Session, frame: &Frame) -> Result<[Point; 5]> {
+    pub fn face(self, session: &mut Session, frame: &Frame) -> Result<Face> {
         if !self.aligned {
-            return Ok(session.find(frame, Search::Photo, self.pick())?.points);
+            return Ok(session.find(frame, Search::Photo, self.pick())?);
         }
         let size = (frame.width(), frame.height());
         ensure!(
@@ -109,14 +109,22 @@ impl Subject {
             size.0,
             size.1
         );
-        Ok(ARCFACE_POINTS)
+        Ok(session.face_at(frame, &ARCFACE_POINTS)?)
     }
 
     pub fn feature(self, session: &mut Session, path: &Path) -> Result<Feature> {
         with_photo(path, |frame| {
-            let points = self.points(session, frame)?;
-            Ok(session.embed(frame, &points)?.clone())
+            let face = self.face(session, frame)?;
+            Ok(session.embed(frame, &face)?.clone())
         })
+    }
+}
+
+/// `feature`, unless its face is so poor that strangers would match.
+pub fn comparable(feature: Feature, path: &Path) -> Result<Feature> {
+    match feature.quality().fatal_flaw() {
+        Some(flaw) => Err(facerec::Error::PoorFace(flaw)).with_context(|| path.display().to_string()),
+        None => Ok(feature),
     }
 }
 

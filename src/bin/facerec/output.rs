@@ -7,6 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Error, Result};
+use facerec::{Hint, Quality};
 use serde_json::{Value, json};
 
 use crate::options::Options;
@@ -69,4 +70,8 @@ pub fn shown(path: &Path) -> String {
 /// The shortest decimal that reads back as `value`; widening it would print noise.
 pub fn number(value: f32) -> Value {
     json!(value.to_string().parse::<f64>().ok())
+}
+
+pub fn flaws(quality: Quality) -> Value {
+    quality.flaws().map(|flaw| Hint::from(flaw).name()).collect()
 }

@@ -1,7 +1,9 @@
 //! `facerec eval`: the field's protocols.
 
+mod attempts;
 mod pairs;
 mod people;
+mod strangers;
 
 use std::path::{Path, PathBuf};
 
@@ -32,12 +34,16 @@ pub struct Args {
 enum Protocol {
     Pairs(pairs::Args),
     People(people::Args),
+    Strangers(strangers::Args),
+    Attempts(attempts::Args),
 }
 
 pub fn run(args: &Args, options: &Options) -> Result<Exit> {
     match &args.protocol {
         Protocol::Pairs(args) => pairs::run(args, options),
         Protocol::People(args) => people::run(args, options),
+        Protocol::Strangers(args) => strangers::run(args, options),
+        Protocol::Attempts(args) => attempts::run(args, options),
     }
 }
 
@@ -50,8 +56,8 @@ struct Features {
 }
 
 impl Features {
-    fn read(options: &Options, subject: Subject, photos: &[PathBuf]) -> Result<Self> {
-        let (engine, mut exit) = (options.engine()?, Exit::Yes);
+    fn read(engine: Engine, subject: Subject, photos: &[PathBuf]) -> Result<Self> {
+        let mut exit = Exit::Yes;
         let keep = |error: anyhow::Error| {
             output::report(&error);
             exit =
@@ -64,9 +70,12 @@ impl Features {
         Ok(Self { engine, all, exit })
     }
 
+    fn pair(&self, a: usize, b: usize) -> Option<(&Feature, &Feature)> {
+        self.all[a].as_ref().zip(self.all[b].as_ref())
+    }
+
     fn score(&self, a: usize, b: usize) -> f32 {
-        let both = self.all[a].as_ref().zip(self.all[b].as_ref());
-        both.and_then(|(a, b)| self.engine.score(a, b).ok()).unwrap_or(NO_SCORE)
+        self.pair(a, b).and_then(|(a, b)| self.engine.score(a, b).ok()).unwrap_or(NO_SCORE)
     }
 }
 
@@ -97,6 +106,10 @@ impl Report {
 
     fn photos(&mut self, features: &Features) {
         self.count("photos", features.all.len());
+        self.count(
+            "too_poor_to_compare",
+            features.all.iter().flatten().filter(|feature| feature.quality().fatal_flaw().is_some()).count(),
+        );
         self.count("without_a_face", features.all.iter().filter(|feature| feature.is_none()).count());
     }
 

@@ -1,0 +1,62 @@
+//! A check, to run on the device itself, that its kernels give the right bits.
+
+use xxhash_rust::xxh3::Xxh3Default;
+
+use super::{VGA, scene::Scene};
+use crate::{Engine, Error, Isa, Pick, Result, Search, error::ensure};
+
+/// The built-in pack's hash, and the digest that it must give on every processor.
+const KNOWN: (u128, u64) = (0, 0);
+
+/// A hash of every number on the way from a frame to its feature.
+fn digest(engine: &Engine, scene: &Scene) -> Result<u64> {
+    let (mut session, frame, mut hash) = (engine.session(), scene.frame()?, Xxh3Default::new());
+    let mut add = |values: &[f32]| values.iter().for_each(|value| hash.update(&value.to_le_bytes()));
+    let face = session.find(&frame, Search::Camera, Pick::Largest)?;
+    face.points.iter().chain(&face.mesh).for_each(|point| add(&[point.x, point.y]));
+    add(&[
+        face.bounds.x,
+        face.bounds.y,
+        face.bounds.width,
+        face.confidence,
+        face.yaw,
+        face.quality.flaws.into(),
+    ]);
+    match session.embed(&frame, &face) {
+        Err(Error::MissingPart(_)) => {}
+        feature => feature
+            .map(|feature| [feature.identity(), &feature.centered, &[feature.length]].map(&mut add))
+            .map(drop)?,
+    }
+    Ok(hash.digest())
+}
+
+/// Runs a built-in picture from frame to feature, and checks that each instruction set of this processor gives the very
+/// bits of the scalar reference; with the built-in pack, also the bits that every device must give.
+pub fn self_test(pack: &[u8]) -> Result<()> {
+    let (scene, mut expected) = (Scene::new(VGA)?, None);
+    for isa in Isa::available() {
+        let engine = Engine::with_isa(pack, isa)?;
+        let digest = digest(&engine, &scene)?;
+        let expected = *expected.get_or_insert(if engine.pack_hash() == KNOWN.0 { KNOWN.1 } else { digest });
+        ensure!(
+            digest == expected,
+            System,
+            "the self-test failed: {isa} gives {digest:#x}, not {expected:#x}"
+        );
+    }
+    Ok(())
+}
+
+#[cfg(all(test, feature = "builtin-pack"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_instruction_set_gives_the_known_bits_from_frame_to_feature() {
+        let engine = Engine::new().unwrap();
+        let found = (engine.pack_hash(), digest(&engine, &Scene::new(VGA).unwrap()).unwrap());
+        assert!(found == KNOWN, "the built-in pack or the arithmetic has changed: {found:#x?}");
+        self_test(crate::BUILTIN_PACK).unwrap();
+    }
+}

@@ -1,0 +1,62 @@
+//! `facerec identify`.
+
+use std::{fmt::Write, path::PathBuf};
+
+use anyhow::Result;
+use facerec::{Gallery, Match};
+use serde_json::{Value, json};
+
+use crate::{
+    batch,
+    options::{Options, Strictness, Subject, comparable},
+    output::{Exit, number, plain},
+    store::Location,
+};
+
+/// Tell who, of all who are enrolled, is in each photo. It checks no liveness
+#[derive(clap::Args)]
+pub struct Args {
+    /// Photos, or folders of them
+    #[arg(value_name = "IMAGE", required = true)]
+    images: Vec<PathBuf>,
+    /// Also list the K nearest people, whether they match or not
+    #[arg(long, value_name = "K")]
+    top: Option<usize>,
+    #[command(flatten)]
+    subject: Subject,
+    #[command(flatten)]
+    strictness: Strictness,
+    #[command(flatten)]
+    location: Location,
+}
+
+pub fn run(args: &Args, options: &Options) -> Result<Exit> {
+    let (engine, store) = (options.engine()?, args.location.open_enrolled()?);
+    let mut gallery = Gallery::new(&engine);
+    store.load_all(&engine, |features| gallery.add(features))?;
+    let threshold = gallery.threshold(args.strictness.far())?;
+
+    batch::print_each(options, &engine, &batch::expand(&args.images)?, |session, path| {
+        let nearest = gallery
+            .search(&comparable(args.subject.feature(session, path)?, path)?, args.top.unwrap_or(1).max(1))?;
+        let Match { name, score } = &nearest[0];
+        // The search read only the start of the file. No score comes of one that is damaged further on.
+        store.load(&engine, name)?;
+        let name = (*score >= threshold).then_some(&**name);
+        let mut object = json!({ "name": name, "score": number(*score), "threshold": number(threshold) });
+        let mut text = format!(
+            "{} (score {score:.3}, threshold {threshold:.3})",
+            name.map_or("nobody enrolled".into(), plain)
+        );
+        if args.top.is_some() {
+            object["nearest"] = nearest
+                .iter()
+                .map(|near| json!({ "name": &*near.name, "score": number(near.score) }))
+                .collect::<Value>();
+            nearest
+                .iter()
+                .try_for_each(|near| write!(text, "\n  {:.3} {}", near.score, plain(&near.name)))?;
+        }
+        Ok((object, text))
+    })
+}

@@ -1,0 +1,237 @@
+//! Finding, describing and comparing faces.
+
+use std::mem::MaybeUninit;
+
+use super::{
+    boundary::{choose, far, guard, put, required},
+    engine::{facerec_engine, facerec_session},
+    frame::{self, facerec_frame},
+    status::facerec_status,
+};
+use crate::{Comparison, Face, Feature, Hint, Pick, Point, Quality, Rect, Result, Search, error::ensure};
+
+/// How small a face to look for.
+pub type facerec_search = u32;
+/// Down to 1% of the longer side, or 12 pixels. Small faces in a large photo take up to 100 times longer.
+pub const FACEREC_SEARCH_PHOTO: facerec_search = 0;
+/// Down to 8% of the longer side, as of someone who uses the device.
+pub const FACEREC_SEARCH_CAMERA: facerec_search = 1;
+
+/// Which of several faces is meant.
+pub type facerec_pick = u32;
+/// The one with the largest box.
+pub const FACEREC_PICK_LARGEST: facerec_pick = 0;
+/// The one nearest the middle of the picture.
+pub const FACEREC_PICK_CENTRAL: facerec_pick = 1;
+
+/// A face in the upright picture. Left and right are the picture's.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct facerec_face {
+    /// The box of the face held upright: it does not grow with roll, and may reach outside the picture.
+    pub bounds: Rect,
+    /// The left eye, the right eye, the tip of the nose, and the left and right corners of the mouth.
+    pub points: [Point; 5],
+    /// Left and right in turn: outer eye corner, inner corner, upper lid, lower lid, brow, nose wing, mouth corner,
+    /// cheek edge, jaw. Then down the middle: nose bridge, tip and base, four on the lips, chin, and last the forehead.
+    pub mesh: [Point; 27],
+    /// How sure the landmarker is that this is a face, up to 1.
+    pub confidence: f32,
+    /// About 1 when the eyes are open and 0.3 when closed.
+    pub eye_openness: f32,
+    /// Degrees; positive when the nose points to the right.
+    pub yaw: f32,
+    /// Degrees; positive when looking up.
+    pub pitch: f32,
+    /// The `facerec_hint` for its most pressing flaw.
+    pub hint: u32,
+    /// Its quality, for the library. Zero is a face that nobody has judged, which is never compared.
+    pub quality: u32,
+}
+
+impl From<&Face> for facerec_face {
+    fn from(&Face { bounds, points, mesh, confidence, eye_openness, yaw, pitch, quality }: &Face) -> Self {
+        let hint = quality.flaws().next().map_or(Hint::None, Hint::from) as u32;
+        let quality = !(u32::from(quality.fatal) << 16 | u32::from(quality.flaws));
+        Self { bounds, points, mesh, confidence, eye_openness, yaw, pitch, hint, quality }
+    }
+}
+
+fn face(face: Option<&facerec_face>) -> Result<Face> {
+    let facerec_face { bounds, points, mesh, confidence, eye_openness, yaw, pitch, quality, .. } =
+        *required(face, "the face")?;
+    let quality = Quality { flaws: !quality as u16, fatal: (!quality >> 16) as u16 };
+    Ok(Face { bounds, points, mesh, confidence, eye_openness, yaw, pitch, quality })
+}
+
+fn search(search: facerec_search) -> Result<Search> {
+    choose(&[Search::Photo, Search::Camera], search, "search")
+}
+
+pub(super) fn pick(pick: facerec_pick) -> Result<Pick> {
+    choose(&[Pick::Largest, Pick::Central], pick, "pick")
+}
+
+/// What describes a face. It is biometric data, and is wiped when freed.
+pub struct facerec_feature(pub(super) Feature);
+
+/// Finds every face, largest first. `*count` gets their number, up to 1,000, and `faces` the first `capacity` of them.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn facerec_session_detect(
+    session: Option<&mut facerec_session>,
+    frame: Option<&facerec_frame>,
+    search: facerec_search,
+    faces: *mut facerec_face,
+    capacity: usize,
+    count: Option<&mut MaybeUninit<usize>>,
+) -> facerec_status {
+    guard(|| {
+        // SAFETY: the header's rule.
+        let frame = unsafe { frame::frame(frame) }?;
+        ensure!(capacity == 0 || !faces.is_null(), InvalidArgument, "the faces are null");
+        put(count, "the count", || {
+            let found = required(session, "the session")?.0.detect(&frame, self::search(search)?)?;
+            for (index, face) in found.iter().take(capacity).enumerate() {
+                // SAFETY: the header's rule: there is room for `capacity`.
+                unsafe { faces.add(index).write(face.into()) };
+            }
+            Ok(found.len())
+        })
+    })
+}
+
+/// Finds the one face that `pick` means, or returns FACEREC_NO_FACE.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn facerec_session_find(
+    session: Option<&mut facerec_session>,
+    frame: Option<&facerec_frame>,
+    search: facerec_search,
+    pick: facerec_pick,
+    face: Option<&mut MaybeUninit<facerec_face>>,
+) -> facerec_status {
+    guard(|| {
+        // SAFETY: the header's rule.
+        let (session, frame) = (required(session, "the session")?, unsafe { frame::frame(frame) }?);
+        put(face, "the face", || {
+            Ok((&session.0.find(&frame, self::search(search)?, self::pick(pick)?)?).into())
+        })
+    })
+}
+
+/// Moves `face`, of the previous frame, to where it is in this one, or returns FACEREC_NO_FACE if it is lost.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn facerec_session_track(
+    session: Option<&mut facerec_session>,
+    frame: Option<&facerec_frame>,
+    face: Option<&mut facerec_face>,
+) -> facerec_status {
+    guard(|| {
+        // SAFETY: the header's rule.
+        let (session, frame, face) =
+            (required(session, "the session")?, unsafe { frame::frame(frame) }?, required(face, "the face")?);
+        *face = (&session.0.track(&frame, &self::face(Some(face))?)?).into();
+        Ok(())
+    })
+}
+
+/// Judges the face whose five `points` are known from another detector. With NULL, the frame is a 112x112 ArcFace crop.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn facerec_session_face_at(
+    session: Option<&mut facerec_session>,
+    frame: Option<&facerec_frame>,
+    points: *const Point,
+    face: *mut facerec_face,
+) -> facerec_status {
+    guard(|| {
+        // SAFETY: the header's rule. The points are copied before the face, which may hold them, is borrowed.
+        let (frame, points, face) = unsafe {
+            (
+                frame::frame(frame)?,
+                points.cast::<[Point; 5]>().as_ref().copied(),
+                face.cast::<MaybeUninit<facerec_face>>().as_mut(),
+            )
+        };
+        let points = points.unwrap_or(crate::ARCFACE_POINTS);
+        put(face, "the face", || Ok((&required(session, "the session")?.0.face_at(&frame, &points)?).into()))
+    })
+}
+
+/// Makes room for a feature. It matches nobody until `facerec_session_embed` fills it, which it can many times.
+#[unsafe(no_mangle)]
+pub extern "C" fn facerec_feature_new(
+    engine: Option<&facerec_engine>,
+    feature: Option<&mut MaybeUninit<Box<facerec_feature>>>,
+) -> facerec_status {
+    guard(|| {
+        put(feature, "the feature", || {
+            Ok(Box::new(facerec_feature(required(engine, "the engine")?.0.blank_feature())))
+        })
+    })
+}
+
+/// Wipes and frees a feature.
+#[unsafe(no_mangle)]
+pub extern "C" fn facerec_feature_free(feature: Option<Box<facerec_feature>>) {
+    drop(feature);
+}
+
+/// Fills `feature` with the identity and age of `face`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn facerec_session_embed(
+    session: Option<&mut facerec_session>,
+    frame: Option<&facerec_frame>,
+    face: Option<&facerec_face>,
+    feature: Option<&mut facerec_feature>,
+) -> facerec_status {
+    guard(|| {
+        let (session, feature) =
+            (&mut required(session, "the session")?.0, &mut required(feature, "the feature")?.0);
+        session.engine().check_model(feature.model)?;
+        // The face of an earlier call must not be taken for this one's.
+        feature.clear();
+        // SAFETY: the header's rule.
+        session.embed(&unsafe { frame::frame(frame) }?, &self::face(face)?)?;
+        std::mem::swap(feature, &mut session.feature);
+        Ok(())
+    })
+}
+
+/// Points `*identity` at the unit vector, of `*length` values. It is valid until the feature is filled again or freed.
+#[unsafe(no_mangle)]
+pub extern "C" fn facerec_feature_identity(
+    feature: Option<&facerec_feature>,
+    identity: Option<&mut MaybeUninit<*const f32>>,
+    length: Option<&mut MaybeUninit<usize>>,
+) -> facerec_status {
+    guard(|| {
+        let values = required(feature, "the feature")?.0.identity();
+        let (identity, length) = (required(identity, "the identity")?, required(length, "the length")?);
+        identity.write(values.as_ptr());
+        length.write(values.len());
+        Ok(())
+    })
+}
+
+/// The age in years, or -1 if the pack's network tells none.
+#[unsafe(no_mangle)]
+pub extern "C" fn facerec_feature_age(feature: Option<&facerec_feature>) -> f32 {
+    feature.and_then(|feature| feature.0.age()).unwrap_or(-1.0)
+}
+
+/// Tells whether two features are of one person. `rate` is that at which look-alike strangers may be accepted, from
+/// 1e-9 to 0.1; 0 is 1 in 50,000. Faces so poor that strangers would match give FACEREC_POOR_FACE.
+#[unsafe(no_mangle)]
+pub extern "C" fn facerec_compare(
+    engine: Option<&facerec_engine>,
+    a: Option<&facerec_feature>,
+    b: Option<&facerec_feature>,
+    rate: f64,
+    comparison: Option<&mut MaybeUninit<Comparison>>,
+) -> facerec_status {
+    guard(|| {
+        let (a, b) = (required(a, "a feature")?, required(b, "a feature")?);
+        put(comparison, "the comparison", || {
+            required(engine, "the engine")?.0.compare(&a.0, &b.0, far(rate)?)
+        })
+    })
+}

@@ -1,0 +1,15 @@
+//! What lasts between attempts: sealed templates, and the gallery that searches them.
+#![forbid(unsafe_code)]
+
+mod gallery;
+pub(crate) mod index;
+pub(crate) mod seal;
+mod template;
+pub(crate) mod view;
+
+pub use gallery::{Gallery, Match};
+pub use seal::Key;
+#[cfg(feature = "capi")]
+pub(crate) use template::MAX_NAME_BYTES;
+pub(crate) use template::MAX_VIEWS_PER_LOOK;
+pub use template::{Features, Template};

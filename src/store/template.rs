@@ -1,0 +1,223 @@
+//! An enrolled person, and the sealed file that holds one.
+//!
+//! The file: 8 bytes of magic; the version and the ends of both parts, each a little-endian `u32`; the sealed
+//! features; the sealed views. Each part is tied to every byte before it. A search needs only the first.
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Key,
+    index::Row,
+    seal::{Secret, sealed_length},
+    view::View,
+};
+use crate::{Engine, Error, Far, Result, Session, error::ensure, oecnn::normalize};
+
+const MAGIC: &[u8; 8] = b"FACETMPL";
+const VERSION: u32 = 1;
+pub(crate) const MAX_NAME_BYTES: usize = 255;
+pub(crate) const MAX_VIEWS_PER_LOOK: usize = 4;
+/// A second look differs by design, so it is held to less than an unlock.
+const SAME_PERSON: Far = Far::of(1e-3);
+
+/// What a search needs of a [`Template`]: a cache, which holds for one pack. It is wiped on drop.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Features {
+    name: String,
+    pub(crate) model: u128,
+    /// The largest among the views; see `Pose::width_ratio`.
+    pub(crate) width_ratio: f32,
+    /// For each look, the mean of its views' centred identities, as a unit vector.
+    pub(crate) rows: Vec<Row>,
+    views: usize,
+    /// For each view, its GRF descriptor; none if the pack has no GRF.
+    pub(crate) descriptors: Vec<Secret>,
+}
+
+/// An enrolled person: a name, and a few pictures of the face. It is wiped on drop.
+#[derive(Clone)]
+pub struct Template {
+    features: Features,
+    looks: Vec<Vec<View>>,
+    is_stale: bool,
+}
+
+fn damaged(cause: &str) -> Error {
+    Error::InvalidTemplate(cause.into())
+}
+
+fn wrong_key() -> Error {
+    damaged("it is damaged, or was sealed with another key")
+}
+
+pub(crate) fn check_name(name: &str) -> Result<()> {
+    ensure!(
+        (1..=MAX_NAME_BYTES).contains(&name.len()),
+        InvalidArgument,
+        "a name is 1 to {MAX_NAME_BYTES} bytes long"
+    );
+    ensure!(!name.contains('\0'), InvalidArgument, "a name cannot hold a NUL");
+    Ok(())
+}
+
+impl Features {
+    /// The bytes at the start of a sealed template that [`Features::extent`] needs.
+    pub const HEADER_BYTES: usize = 20;
+
+    /// From a sealed template's header: the number of bytes that [`Features::open`] needs, and of all of it.
+    pub fn extent(header: &[u8]) -> Result<(usize, usize)> {
+        let fields =
+            header.strip_prefix(MAGIC).ok_or_else(|| damaged("it does not start as a template does"))?;
+        match fields.as_chunks().0.iter().take(3).map(|&bytes| u32::from_le_bytes(bytes)).collect::<Vec<_>>()
+            [..]
+        {
+            [version, ..] if version > VERSION => Err(Error::NewerFormat { what: "template", version }),
+            [VERSION, features, all] if features < all && all as usize <= Template::MAX_BYTES => {
+                Ok((features as usize, all as usize))
+            }
+            _ => Err(damaged("it is cut off or damaged")),
+        }
+    }
+
+    /// The features at the start of a sealed template. If [`Features::fit`] says no, open the [`Template`] instead.
+    pub fn open(key: &Key, sealed: &[u8]) -> Result<Self> {
+        let part = sealed.get(..Self::extent(sealed)?.0).ok_or_else(|| damaged("it is cut off"))?;
+        key.open(part, Self::HEADER_BYTES).ok_or_else(wrong_key)
+    }
+
+    /// Whether they were made with `engine`'s pack.
+    pub fn fit(&self, engine: &Engine) -> bool {
+        let dimensions = engine.0.ensemble.dimensions();
+        engine.check_model(self.model).is_ok()
+            && check_name(&self.name).is_ok()
+            && (1..=Template::MAX_LOOKS).contains(&self.rows.len())
+            && (self.rows.len()..=self.rows.len() * MAX_VIEWS_PER_LOOK).contains(&self.views)
+            && self.rows.iter().all(|row| row.is_valid(dimensions))
+            && self.width_ratio > 0.0
+    }
+
+    /// The person's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The number of pictures.
+    pub fn views(&self) -> usize {
+        self.views
+    }
+
+    /// What one comparison with this person counts as, against the false-accept rate. A mean of views has less noise
+    /// than one, so strangers' scores spread wider too: on CelebA, by about as much as a second try adds.
+    pub(crate) fn tries(&self) -> usize {
+        self.views.min(2 * self.rows.len())
+    }
+
+    fn of(session: &mut Session, name: &str, looks: &[Vec<View>]) -> Result<Self> {
+        let model = session.engine.0.hashes.features;
+        let mut features = Self {
+            name: name.into(),
+            model,
+            width_ratio: 0.0,
+            rows: Vec::new(),
+            views: 0,
+            descriptors: Vec::new(),
+        };
+        for views in looks {
+            let mut mean = session.engine.blank_feature().centered;
+            for view in views {
+                let feature = session.embed(&view.frame()?, &view.face())?;
+                mean.iter_mut().zip(&*feature.centered).for_each(|(sum, value)| *sum += value);
+                features.width_ratio = features.width_ratio.max(view.width_ratio());
+            }
+            normalize(&mut mean);
+            features.rows.push(Row::new(&mean));
+            features.views += views.len();
+        }
+        Ok(features)
+    }
+}
+
+impl Template {
+    /// The most looks of one person.
+    pub const MAX_LOOKS: usize = 4;
+    /// More than any sealed template takes.
+    pub const MAX_BYTES: usize = 8 << 20;
+
+    pub(crate) fn new(session: &mut Session, name: &str, views: Vec<View>) -> Result<Self> {
+        check_name(name)?;
+        let looks = vec![views];
+        Ok(Self { features: Features::of(session, name, &looks)?, looks, is_stale: false })
+    }
+
+    /// The template of `name` in `sealed`. If it was made with another pack, its features are worked out again.
+    ///
+    /// A wrong key, another name, any damage and a newer format are each an error.
+    pub fn open(engine: &Engine, key: &Key, name: &str, sealed: &[u8]) -> Result<Self> {
+        check_name(name)?;
+        let (features, (start, end)) = (Features::open(key, sealed)?, Features::extent(sealed)?);
+        ensure!(features.name == name, InvalidTemplate, "it belongs to another name");
+        ensure!(sealed.len() == end, InvalidTemplate, "it has {} bytes and should have {end}", sealed.len());
+        let looks: Vec<Vec<View>> = key.open(sealed, start).ok_or_else(wrong_key)?;
+        let is_look = |views: &Vec<View>| (1..=MAX_VIEWS_PER_LOOK).contains(&views.len());
+        ensure!(
+            (1..=Self::MAX_LOOKS).contains(&looks.len()) && looks.iter().all(is_look),
+            InvalidTemplate,
+            "its views are damaged"
+        );
+        let is_stale = !features.fit(engine);
+        let features = if is_stale { Features::of(&mut engine.session(), name, &looks)? } else { features };
+        Ok(Self { features, looks, is_stale })
+    }
+
+    /// The bytes to store.
+    pub fn seal(&self, key: &Key) -> Result<Vec<u8>> {
+        let features_end = Features::HEADER_BYTES + sealed_length(&self.features);
+        let end = features_end + sealed_length(&self.looks);
+        let mut bytes = Vec::with_capacity(end);
+        bytes.extend(MAGIC);
+        bytes.extend([VERSION, features_end as u32, end as u32].map(u32::to_le_bytes).as_flattened());
+        key.seal(&self.features, &mut bytes)?;
+        key.seal(&self.looks, &mut bytes)?;
+        Ok(bytes)
+    }
+
+    /// Whether opening had to work the features out again. Seal and store it again to spare that next time.
+    pub fn is_stale(&self) -> bool {
+        self.is_stale
+    }
+
+    /// The name, and what a search needs.
+    pub fn features(&self) -> &Features {
+        &self.features
+    }
+
+    /// Adds the looks of `other`: the same person with glasses, say. [`Error::MixedPeople`] if it is someone else.
+    pub fn add_look(&mut self, engine: &Engine, other: &Self) -> Result<()> {
+        engine.check_model(self.features.model).and(engine.check_model(other.features.model))?;
+        let looks = self.looks.len() + other.looks.len();
+        ensure!(
+            looks <= Self::MAX_LOOKS,
+            InvalidArgument,
+            "a template holds at most {} looks; enrol anew",
+            Self::MAX_LOOKS
+        );
+        let (known, new) = (&self.features.rows, &other.features.rows);
+        let threshold =
+            engine.threshold(SAME_PERSON.shared_by(self.features.tries() * other.features.tries()))?;
+        if !known.iter().any(|known| new.iter().any(|new| known.score(new) >= threshold)) {
+            return Err(Error::MixedPeople);
+        }
+        self.looks.extend_from_slice(&other.looks);
+        self.features.rows.extend_from_slice(&other.features.rows);
+        self.features.views += other.features.views;
+        self.features.descriptors.extend_from_slice(&other.features.descriptors);
+        self.features.width_ratio = self.features.width_ratio.max(other.features.width_ratio);
+        Ok(())
+    }
+}
+
+impl std::fmt::Debug for Template {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.debug_struct("Template").finish_non_exhaustive()
+    }
+}

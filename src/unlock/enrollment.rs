@@ -1,0 +1,123 @@
+//! From frames or photos of one person to a template.
+
+use super::{Hint, follower::Follower};
+use crate::{
+    Engine, Error, Face, Far, Feature, Frame, Pick, Quality, Rect, Result, Search, Session, Template,
+    store::{
+        MAX_VIEWS_PER_LOOK,
+        view::{View, ViewCutter},
+    },
+};
+
+/// Views that score higher against each other add nothing.
+const REDUNDANT_SCORE: f32 = 0.92;
+/// Someone who holds quite still is done after this many good frames, with fewer views.
+const ENOUGH_FRAMES: usize = 45;
+/// The rate at which a look-alike may pass for the person being enrolled.
+const SAME_PERSON: Far = Far::of(1e-3);
+
+/// What a screen needs after a frame of an [`Enrollment`].
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct EnrollmentStep {
+    /// The face's box, if one is in view.
+    pub bounds: Option<Rect>,
+    /// What the user should do.
+    pub hint: Hint,
+    /// From 0 to 1. At 1, call [`Enrollment::finish`].
+    pub progress: f32,
+}
+
+/// Collects up to four good and varied views of one person.
+pub struct Enrollment {
+    session: Session,
+    follower: Follower,
+    cutter: ViewCutter,
+    views: Vec<(View, Feature)>,
+    good_frames: usize,
+    is_mixed: bool,
+}
+
+impl Enrollment {
+    /// An enrolment with no views yet.
+    pub fn new(engine: &Engine) -> Self {
+        Self {
+            session: engine.session(),
+            follower: Follower::default(),
+            cutter: ViewCutter::new(),
+            views: Vec::new(),
+            good_frames: 0,
+            is_mixed: false,
+        }
+    }
+
+    /// Takes the next frame of a camera. A poor one only gives a hint.
+    ///
+    /// [`Error::MixedPeople`] if it shows someone else than the earlier ones; the enrolment has then failed for good.
+    pub fn add_frame(&mut self, frame: &Frame) -> Result<EnrollmentStep> {
+        let face = self.follower.follow(&mut self.session, frame)?.map(|sighting| sighting.face);
+        let hint = match face.map(|face| self.add_face(frame, &face)) {
+            None => Hint::NoFace,
+            Some(Err(Error::PoorFace(flaw))) => flaw.into(),
+            Some(added) => {
+                added.map(|()| if self.progress() < 1.0 { Hint::MoveSlightly } else { Hint::None })?
+            }
+        };
+        Ok(EnrollmentStep { bounds: face.map(|face| face.bounds), hint, progress: self.progress() })
+    }
+
+    /// Takes a still photo. [`Error::NoFace`] and [`Error::PoorFace`] leave the enrolment as it was.
+    pub fn add_photo(&mut self, frame: &Frame, pick: Pick) -> Result<()> {
+        let face = self.session.find(frame, Search::Photo, pick)?;
+        self.add_face(frame, &face)
+    }
+
+    /// Takes a face that a [`Session`] found in `frame`.
+    pub fn add_face(&mut self, frame: &Frame, face: &Face) -> Result<()> {
+        let check =
+            |quality: Quality| quality.flaws().next().map_or(Ok(()), |flaw| Err(Error::PoorFace(flaw)));
+        check(face.quality)?;
+        let engine = self.session.engine().clone();
+        let threshold = engine.threshold(SAME_PERSON.shared_by(self.views.len()))?;
+        let feature = self.session.embed(frame, face)?;
+        check(feature.quality)?;
+        let score = |a: &Feature, b: &Feature| engine.score(a, b).unwrap_or(0.0);
+        let nearest = self.views.iter().map(|view| score(&view.1, feature)).reduce(f32::max);
+        self.is_mixed |= nearest.is_some_and(|nearest| nearest < threshold);
+        if self.is_mixed {
+            return Err(Error::MixedPeople);
+        }
+        self.good_frames += 1;
+        if nearest.is_some_and(|nearest| nearest > REDUNDANT_SCORE) {
+            return Ok(());
+        }
+        let feature = feature.clone();
+        self.views.push((self.cutter.cut(&mut self.session, frame, face), feature));
+        if self.views.len() > MAX_VIEWS_PER_LOOK {
+            // The later of the two most alike goes, so the first view always stays.
+            let pairs =
+                (1..self.views.len()).flat_map(|later| (0..later).map(move |earlier| (earlier, later)));
+            let likeness = |&(a, b): &(usize, usize)| score(&self.views[a].1, &self.views[b].1);
+            let (_, later) =
+                pairs.max_by(|a, b| likeness(a).total_cmp(&likeness(b))).expect("there are views");
+            self.views.remove(later);
+        }
+        Ok(())
+    }
+
+    fn progress(&self) -> f32 {
+        let by_views = self.views.len() as f32 / MAX_VIEWS_PER_LOOK as f32;
+        by_views.max(self.good_frames as f32 / ENOUGH_FRAMES as f32).min(1.0)
+    }
+
+    /// The template of the views so far. One is enough.
+    pub fn finish(&mut self, name: &str) -> Result<Template> {
+        if self.is_mixed {
+            return Err(Error::MixedPeople);
+        }
+        if self.views.is_empty() {
+            return Err(Error::NoFace);
+        }
+        Template::new(&mut self.session, name, self.views.iter().map(|view| view.0.clone()).collect())
+    }
+}

@@ -1,0 +1,42 @@
+//! Keeps hold of one face through a stream of frames.
+
+use crate::{Error, Face, Frame, Pick, Result, Search, Session, nn::Size};
+
+/// A face may go unseen for this many frames and still be the same: infrared cameras make every second one black.
+const MAX_UNSEEN: u32 = 2;
+/// A face that the detector finds again is the same if its box overlaps the last by this much.
+const SAME_PLACE: f32 = 0.2;
+
+#[derive(Default)]
+pub(super) struct Follower {
+    last: Option<(Face, Size)>,
+    unseen: u32,
+}
+
+pub(super) struct Sighting {
+    pub face: Face,
+    /// Whether it is the face of the frames before.
+    pub is_continuous: bool,
+}
+
+impl Follower {
+    pub fn follow(&mut self, session: &mut Session, frame: &Frame) -> Result<Option<Sighting>> {
+        let last = self
+            .last
+            .filter(|(_, size)| *size == frame.size() && self.unseen <= MAX_UNSEEN)
+            .map(|last| last.0);
+        let tracked = last.map_or(Err(Error::NoFace), |face| session.track(frame, &face));
+        let face = match tracked.or_else(|_| session.find(frame, Search::Camera, Pick::Largest)) {
+            Err(Error::NoFace) => {
+                self.unseen = self.unseen.saturating_add(1);
+                return Ok(None);
+            }
+            face => face?,
+        };
+        *self = Self { last: Some((face, frame.size())), unseen: 0 };
+        Ok(Some(Sighting {
+            face,
+            is_continuous: last.is_some_and(|last| last.bounds.overlap(face.bounds) > SAME_PLACE),
+        }))
+    }
+}
