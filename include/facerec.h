@@ -282,7 +282,7 @@ typedef uint32_t facerec_pick;
 
 // The verdict on two faces.
 typedef struct {
-    // From -1 to 1: about 0 for strangers, and 1 for one photo twice.
+    // From -1 to 1: about 0 for strangers, and 1 for one photo twice. GRF's scores have no bounds.
     float score;
     // The lowest score that counts as one person.
     float threshold;
@@ -462,7 +462,7 @@ facerec_status facerec_self_test(const uint8_t *pack,
                                  size_t pack_length);
 
 // Times `iterations` runs of a stage on this thread: "load", "detect", "landmarks", "embed", "frame_cold",
-// "frame_cold_1080p", "frame_tracked", "gallery_100k", "grf_extract" or "grf_score". `pack` and `isa` are as for
+// "frame_cold_1080p", "frame_tracked", "gallery_100k", "grf_extract", "grf_score" or "frame_screened". `pack` and `isa` are as for
 // `facerec_engine_new`.
 facerec_status facerec_benchmark(const uint8_t *pack,
                                  size_t pack_length,
@@ -510,11 +510,17 @@ facerec_status facerec_feature_new(const facerec_engine *engine,
 // Wipes and frees a feature.
 void facerec_feature_free(facerec_feature *feature);
 
-// Fills `feature` with the identity and age of `face`.
+// Fills `feature` with the identity and age of `face`. On failure it matches nobody.
 facerec_status facerec_session_embed(facerec_session *session,
                                      const facerec_frame *frame,
                                      const facerec_face *face,
                                      facerec_feature *feature);
+
+// The same with the GRF descriptor: far cheaper, and far less sure. Two can be compared, but no gallery takes one.
+facerec_status facerec_session_embed_grf(facerec_session *session,
+                                         const facerec_frame *frame,
+                                         const facerec_face *face,
+                                         facerec_feature *feature);
 
 // Points `*identity` at the unit vector, of `*length` values. It is valid until the feature is filled again or freed.
 facerec_status facerec_feature_identity(const facerec_feature *feature,

@@ -6,7 +6,9 @@ mod capi;
 mod engine;
 mod error;
 mod face;
+mod feature;
 mod frame;
+mod grf;
 mod nn;
 mod oecnn;
 mod pack;
@@ -22,10 +24,10 @@ pub use benchmark::{Benchmark, LayerTiming, Stage, Timing, self_test};
 pub use engine::{Comparison, Engine, Far, Part, Session};
 pub use error::{Error, Result};
 pub use face::{ARCFACE_POINTS, ARCFACE_SIDE, Face, Flaw, Pick, Quality, Search};
+pub use feature::Feature;
 #[cfg(feature = "photo")]
 pub use frame::Photo;
 pub use frame::{Frame, Orientation, PixelFormat, Plane, Point, Rect, YuvColor};
-pub use oecnn::Feature;
 #[cfg(feature = "builtin-pack")]
 pub use pack::BUILTIN as BUILTIN_PACK;
 pub use simd::Isa;
@@ -39,9 +41,14 @@ pub mod internals {
     pub use crate::{
         face::{alignment, landmarker::CROP as LANDMARKER_CROP, passive::passive_crop, quality::whole_crop},
         frame::{Canvas, Sampler, Transform, to_yuv},
+        grf::{
+            CHANNELS, Channel, DIMENSIONS, FACE_SIDE, GreyFace, Maps, PairForm, Patch, Pooling, Pools, Table,
+            grey_face, normalize_like_sift, quantize_descriptor, to_byte,
+        },
         nn::*,
-        oecnn::Cohort,
+        oecnn::{Cohort, dot},
         pack::*,
-        simd::{GROUP_LIMIT, LANES, MULTIPLIER_LIMIT, RESIDUAL_BITS, dense_group},
+        simd::{GROUP_LIMIT, LANES, MULTIPLIER_LIMIT, RESIDUAL_BITS, dense_group, vectorized},
+        unlock::Screen,
     };
 }

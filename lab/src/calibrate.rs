@@ -30,9 +30,9 @@ const MIN_PAIRS_ABOVE: f32 = 30.0;
 /// Below a rate of 1e-3, the duplicates that the judge missed would decide a quantile.
 const MAX_DECADES: usize = 3;
 /// The rate in the group that looks most alike is about this many times that of all groups together.
-const GROUP_MARGIN: f32 = 1.5;
+pub const GROUP_MARGIN: f32 = 1.5;
 /// Faces without groups are taken to be from this many, with every false accept inside one.
-const MIXED_MARGIN: f32 = 14.0;
+pub const MIXED_MARGIN: f32 = 14.0;
 
 /// Fit a pack's thresholds and cohort on groups of look-alike strangers
 #[derive(clap::Args)]
@@ -145,7 +145,10 @@ impl Faces {
         }
         let people = calibration(&self.identities, provenance);
         let spoilt = bytes(&centroids(&centered(self.spoilt.clone(), &people)?, SPOILT_CENTROIDS)).into();
-        Some(Calibration { thresholds: thresholds(scores, margin)?, spoilt, ..people })
+        // A pair is in a quarter of the splits.
+        let mut thresholds = thresholds(scores, SPLITS as f32 / 4.0, margin)?;
+        thresholds.retain(|knot| knot.1 > 0.0);
+        (thresholds.len() >= 2).then_some(Calibration { thresholds, spoilt, ..people })
     }
 }
 
@@ -179,10 +182,11 @@ fn cosines(rows: &Array2<f32>) -> Array2<f32> {
 
 /// Measured quantiles at each half decade, then an exponential tail with the slope of the last decade. The scores of
 /// strangers fall off faster than that, so the tail errs towards strictness.
-fn thresholds(mut scores: Vec<f32>, margin: f32) -> Option<Vec<(f32, f32)>> {
+///
+/// Each pair is in `scores` about `repeats` times. The rate is to be `margin` times too low.
+pub fn thresholds(mut scores: Vec<f32>, repeats: f32, margin: f32) -> Option<Vec<(f32, f32)>> {
     scores.sort_unstable_by(|a, b| b.total_cmp(a));
-    // A pair is in a quarter of the splits.
-    let distinct = scores.len() as f32 * 4.0 / SPLITS as f32;
+    let distinct = scores.len() as f32 / repeats;
     let measured = (2..=2 * MAX_DECADES)
         .map(|half| half as f32 / 2.0)
         .take_while(|&decades| distinct * libm::exp10f(-decades) >= MIN_PAIRS_ABOVE);
@@ -194,7 +198,7 @@ fn thresholds(mut scores: Vec<f32>, margin: f32) -> Option<Vec<(f32, f32)>> {
     let knots: Vec<_> = knots
         .into_iter()
         .map(|(decades, score)| (decades - libm::log10f(margin), score))
-        .filter(|knot| knot.0 >= 0.0 && knot.1 > 0.0)
+        .filter(|knot| knot.0 >= 0.0)
         .collect();
     (knots.len() >= 2 && knots.windows(2).all(|two| two[0].1 < two[1].1)).then_some(knots)
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use facerec::{
     ARCFACE_POINTS, ARCFACE_SIDE, Engine, Error, Face, Feature, Frame, Isa, Photo, Pick, Search, Session,
-    internals::{Canvas, Sampler, Size, Transform},
+    internals::{Canvas, GreyFace, Sampler, Size, Transform, alignment, grey_face},
     tools::progress,
 };
 use indicatif::ParallelProgressIterator;
@@ -20,6 +20,18 @@ pub struct Cropper(Sampler);
 impl Cropper {
     pub fn new() -> Self {
         Self(Sampler::new(Isa::best(), 2 * MAX_CROP_SIDE).expect("the best set runs"))
+    }
+
+    pub fn grey_face(&mut self, frame: &Frame, face: &Face) -> Box<GreyFace> {
+        let mut grey = bytemuck::zeroed_box();
+        grey_face(
+            &mut self.0,
+            frame,
+            &alignment(&face.points),
+            &mut vec![[0; 4]; size_of::<GreyFace>()],
+            &mut grey,
+        );
+        grey
     }
 
     pub fn crop(&mut self, frame: &Frame, to_frame: &Transform, size: Size) -> Vec<[u8; 4]> {

@@ -3,6 +3,7 @@
 mod ages;
 mod calibrate;
 mod faces;
+mod grf;
 mod import;
 mod packs;
 mod spoil;
@@ -18,6 +19,7 @@ enum Command {
     Import(import::Args),
     Calibrate(calibrate::Args),
     FitAges(ages::Args),
+    Grf(grf::Args),
 }
 
 fn main() -> ExitCode {
@@ -25,6 +27,7 @@ fn main() -> ExitCode {
         Command::Import(args) => import::run(&args),
         Command::Calibrate(args) => calibrate::run(&args),
         Command::FitAges(args) => ages::run(&args),
+        Command::Grf(args) => grf::run(&args),
     };
     result.map_or_else(
         |error| {

@@ -41,6 +41,12 @@ pub enum Stage {
     FrameTracked,
     /// Finding one person among 100,000.
     Gallery100k,
+    /// The GRF descriptor of a 128x128 grey face.
+    GrfExtract,
+    /// The score of two GRF descriptors.
+    GrfScore,
+    /// A 640x480 frame in low power: track, judge, align, describe by GRF and score.
+    FrameScreened,
 }
 
 impl Stage {
@@ -53,6 +59,9 @@ impl Stage {
         (Self::FrameCold1080p, "frame_cold_1080p"),
         (Self::FrameTracked, "frame_tracked"),
         (Self::Gallery100k, "gallery_100k"),
+        (Self::GrfExtract, "grf_extract"),
+        (Self::GrfScore, "grf_score"),
+        (Self::FrameScreened, "frame_screened"),
     ];
 
     /// Every stage.
@@ -154,6 +163,27 @@ impl<'a> Benchmark<'a> {
                 })
             }
             Stage::FrameTracked => self.time(|| session.track(&frame, &face)),
+            Stage::GrfExtract => {
+                session.embed_grf(&frame, &face)?;
+                let (grf, (scratch, feature)) =
+                    engine.0.grf.as_ref().zip(session.grf.as_mut()).expect("it has just run");
+                self.time(|| {
+                    grf.extract(black_box(&mut *scratch), &mut feature.descriptor);
+                    Ok(())
+                })
+            }
+            Stage::GrfScore | Stage::FrameScreened => {
+                let [enrolled, probe] = [
+                    session.embed_grf(&aligned, &aligned_face)?.clone(),
+                    session.embed_grf(&frame, &face)?.clone(),
+                ];
+                self.time(|| match stage {
+                    Stage::GrfScore => engine.score(black_box(&probe), &enrolled),
+                    _ => session
+                        .track(&frame, &face)
+                        .and_then(|face| engine.score(session.embed_grf(&frame, &face)?, &enrolled)),
+                })
+            }
             Stage::Gallery100k => {
                 let probe = session.embed(&aligned, &aligned_face)?;
                 let gallery = crowd(&engine, probe)?;

@@ -28,6 +28,12 @@ fn digest(engine: &Engine, scene: &Scene) -> Result<u64> {
             .map(|feature| [feature.identity(), &feature.centered, &[feature.length]].map(&mut add))
             .map(drop)?,
     }
+    if let Ok(feature) = session.embed_grf(&frame, &face) {
+        let mut other = feature.clone();
+        other.descriptor.reverse();
+        add(&[engine.score(feature, &other)?]);
+        hash.update(bytemuck::cast_slice(feature.descriptor()));
+    }
     Ok(hash.digest())
 }
 

@@ -79,7 +79,7 @@ pub unsafe extern "C" fn facerec_self_test(pack: *const u8, pack_length: usize) 
 }
 
 /// Times `iterations` runs of a stage on this thread: "load", "detect", "landmarks", "embed", "frame_cold",
-/// "frame_cold_1080p", "frame_tracked", "gallery_100k", "grf_extract" or "grf_score". `pack` and `isa` are as for
+/// "frame_cold_1080p", "frame_tracked", "gallery_100k", "grf_extract", "grf_score" or "frame_screened". `pack` and `isa` are as for
 /// `facerec_engine_new`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn facerec_benchmark(

@@ -8,7 +8,10 @@ use super::{
     frame::{self, facerec_frame},
     status::facerec_status,
 };
-use crate::{Comparison, Face, Feature, Hint, Pick, Point, Quality, Rect, Result, Search, error::ensure};
+use crate::{
+    Comparison, Face, Feature, Frame, Hint, Pick, Point, Quality, Rect, Result, Search, Session,
+    error::ensure,
+};
 
 /// How small a face to look for.
 pub type facerec_search = u32;
@@ -175,7 +178,27 @@ pub extern "C" fn facerec_feature_free(feature: Option<Box<facerec_feature>>) {
     drop(feature);
 }
 
-/// Fills `feature` with the identity and age of `face`.
+/// # Safety
+/// As for `frame::frame`.
+unsafe fn embed(
+    session: Option<&mut facerec_session>,
+    frame: Option<&facerec_frame>,
+    face: Option<&facerec_face>,
+    feature: Option<&mut facerec_feature>,
+    method: for<'a> fn(&'a mut Session, &Frame, &Face) -> Result<&'a Feature>,
+) -> facerec_status {
+    guard(|| {
+        let feature = &mut required(feature, "the feature")?.0;
+        // If this fails, the face of an earlier call must not be taken for this one's.
+        feature.clear();
+        // SAFETY: by this function's contract.
+        let frame = unsafe { frame::frame(frame) }?;
+        feature.copy_from(method(&mut required(session, "the session")?.0, &frame, &self::face(face)?)?);
+        Ok(())
+    })
+}
+
+/// Fills `feature` with the identity and age of `face`. On failure it matches nobody.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn facerec_session_embed(
     session: Option<&mut facerec_session>,
@@ -183,17 +206,20 @@ pub unsafe extern "C" fn facerec_session_embed(
     face: Option<&facerec_face>,
     feature: Option<&mut facerec_feature>,
 ) -> facerec_status {
-    guard(|| {
-        let (session, feature) =
-            (&mut required(session, "the session")?.0, &mut required(feature, "the feature")?.0);
-        session.engine().check_model(feature.model)?;
-        // The face of an earlier call must not be taken for this one's.
-        feature.clear();
-        // SAFETY: the header's rule.
-        session.embed(&unsafe { frame::frame(frame) }?, &self::face(face)?)?;
-        std::mem::swap(feature, &mut session.feature);
-        Ok(())
-    })
+    // SAFETY: the header's rule.
+    unsafe { embed(session, frame, face, feature, Session::embed) }
+}
+
+/// The same with the GRF descriptor: far cheaper, and far less sure. Two can be compared, but no gallery takes one.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn facerec_session_embed_grf(
+    session: Option<&mut facerec_session>,
+    frame: Option<&facerec_frame>,
+    face: Option<&facerec_face>,
+    feature: Option<&mut facerec_feature>,
+) -> facerec_status {
+    // SAFETY: the header's rule.
+    unsafe { embed(session, frame, face, feature, Session::embed_grf) }
 }
 
 /// Points `*identity` at the unit vector, of `*length` values. It is valid until the feature is filled again or freed.

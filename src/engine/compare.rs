@@ -5,7 +5,6 @@ use crate::{
     Error, Feature, Result,
     error::{ensure, ensure_pack},
     oecnn::dot,
-    pack::Calibration,
 };
 
 /// A false-accept rate: how often a stranger of the same sex, origin and age may be taken for the person.
@@ -51,7 +50,7 @@ impl Default for Far {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C)]
 pub struct Comparison {
-    /// From -1 to 1: about 0 for strangers, and 1 for one photo twice.
+    /// From -1 to 1: about 0 for strangers, and 1 for one photo twice. GRF's scores have no bounds.
     pub score: f32,
     /// The lowest score that counts as one person.
     pub threshold: f32,
@@ -62,12 +61,12 @@ pub struct Comparison {
 pub(super) struct Thresholds(Vec<(f32, f32)>);
 
 impl Thresholds {
-    pub fn new(calibration: &Calibration) -> Result<Self> {
-        let knots = &calibration.thresholds;
-        let in_range = knots.iter().all(|knot| (0.0..20.0).contains(&knot.0) && (0.0..2.0).contains(&knot.1));
+    pub fn new(knots: &[(f32, f32)], lowest: f32) -> Result<Self> {
+        let in_range =
+            knots.iter().all(|knot| (0.0..20.0).contains(&knot.0) && (lowest..1e6).contains(&knot.1));
         let rises = knots.windows(2).all(|two| two[0].0 + 0.01 < two[1].0 && two[0].1 < two[1].1);
-        ensure_pack!(knots.len() >= 2 && in_range && rises, "its thresholds must be positive and rise");
-        Ok(Self(knots.clone()))
+        ensure_pack!(knots.len() >= 2 && in_range && rises, "its thresholds must be in range and rise");
+        Ok(Self(knots.to_vec()))
     }
 
     fn at(&self, far: Far) -> f32 {
@@ -79,11 +78,16 @@ impl Thresholds {
 }
 
 impl Engine {
-    /// The cosine of two identities, once each has lost what it shares with similar people.
+    /// The cosine of two identities, once each has lost what it shares with similar people; for GRF, its classifier.
     ///
     /// It is for measuring, and ignores quality: decide with [`Engine::compare`].
     pub fn score(&self, a: &Feature, b: &Feature) -> Result<f32> {
         self.check_model(a.model).and(self.check_model(b.model))?;
+        match (&self.0.grf, a.descriptor.is_empty(), b.descriptor.is_empty()) {
+            (Some(grf), false, false) => return Ok(grf.score(&a.descriptor, &b.descriptor)),
+            (_, true, true) => {}
+            _ => return Err(Error::ModelMismatch),
+        }
         Ok(self.0.kernels.vectorize(
             #[inline(always)]
             || dot(&a.centered, &b.centered),
@@ -104,11 +108,17 @@ impl Engine {
         feature.quality.fatal_flaw().map_or(Ok(()), |flaw| Err(Error::PoorFace(flaw)))
     }
 
+    /// The same for GRF's scores.
+    pub fn grf_threshold(&self, far: Far) -> Result<f32> {
+        Ok(self.0.grf_thresholds.as_ref().ok_or(Error::MissingPart("GRF model"))?.at(far))
+    }
+
     /// Whether two features are of one person. [`Error::PoorFace`] if they are so poor that strangers would match.
     pub fn compare(&self, a: &Feature, b: &Feature, far: Far) -> Result<Comparison> {
         self.check_comparable(a).and(self.check_comparable(b))?;
         a.quality.shared_flaw(b.quality).map_or(Ok(()), |flaw| Err(Error::PoorFace(flaw)))?;
-        let (score, threshold) = (self.score(a, b)?, self.threshold(far)?);
+        let score = self.score(a, b)?;
+        let threshold = if a.descriptor.is_empty() { self.threshold(far) } else { self.grf_threshold(far) }?;
         Ok(Comparison { score, threshold, same: score >= threshold })
     }
 }

@@ -12,6 +12,7 @@ pub use session::Session;
 use crate::{
     Feature, Isa, Result,
     face::{detector::Detector, landmarker::Landmarker, passive::Passive, quality::Occlusion},
+    grf::Grf,
     oecnn::{Cohort, Ensemble},
     pack::{Hashed, Pack, Provenance},
     simd::Kernels,
@@ -31,6 +32,8 @@ pub(crate) struct Models {
     pub occlusion: Option<Occlusion>,
     pub liveness: Vec<Passive>,
     pub ensemble: Ensemble,
+    pub grf: Option<Grf>,
+    grf_thresholds: Option<compare::Thresholds>,
     pub cohort: Option<Cohort>,
     thresholds: Option<compare::Thresholds>,
 }
@@ -75,7 +78,15 @@ impl Engine {
             cohort: calibration
                 .map(|calibration| Cohort::new(calibration, ensemble.dimensions()))
                 .transpose()?,
-            thresholds: calibration.map(compare::Thresholds::new).transpose()?,
+            thresholds: calibration
+                .map(|calibration| compare::Thresholds::new(&calibration.thresholds, 0.0))
+                .transpose()?,
+            grf: pack.grf.as_ref().map(|model| Grf::new(model, kernels)).transpose()?,
+            grf_thresholds: pack
+                .grf
+                .as_ref()
+                .map(|model| compare::Thresholds::new(&model.thresholds, -1e6))
+                .transpose()?,
             ensemble,
             kernels,
         })))
@@ -114,5 +125,6 @@ fn parts(pack: &Pack) -> Vec<Part> {
     };
     let mut parts: Vec<_> = pack.networks().map(|(role, model)| part(role, &model.provenance)).collect();
     parts.extend(pack.calibration.iter().map(|calibration| part("calibration", &calibration.provenance)));
+    parts.extend(pack.grf.iter().map(|model| part("grf", &model.provenance)));
     parts
 }

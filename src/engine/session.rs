@@ -6,6 +6,7 @@ use crate::{
     error::ensure,
     face::{self, Finder, FinderScratch, detector::Detector, image_measures::MeasureScratch, quality},
     frame::Sampler,
+    grf::GrfScratch,
     nn::Workspace,
     runner::{Regressor, Runner},
 };
@@ -22,6 +23,7 @@ pub struct Session {
     pub(crate) runner: Runner,
     finder: FinderScratch,
     pub(crate) feature: Feature,
+    pub(crate) grf: Option<(GrfScratch, Feature)>,
 }
 
 impl Session {
@@ -44,7 +46,12 @@ impl Session {
             ),
         };
         let feature = engine.blank_feature();
-        Self { engine, runner, finder: FinderScratch::new(), feature }
+        let blank = |length: usize| Feature {
+            descriptor: vec![0; length].into(),
+            ..Feature::blank(0, feature.model)
+        };
+        let grf = models.grf.as_ref().map(|grf| (grf.scratch(), blank(grf.length())));
+        Self { engine, runner, finder: FinderScratch::new(), feature, grf }
     }
 
     /// The engine that this session runs.
@@ -136,6 +143,18 @@ impl Session {
             quality.limit(Flaw::Blurred, spoilage, SPOILT, BADLY_SPOILT);
         }
         Ok(&self.feature)
+    }
+
+    /// The GRF descriptor of `face`: far cheaper than [`Session::embed`], and far less sure. It can be compared, but no
+    /// gallery or lock takes it.
+    pub fn embed_grf(&mut self, frame: &Frame, face: &Face) -> Result<&Feature> {
+        check_points(&face.points, frame)?;
+        let (grf, (scratch, feature)) =
+            self.engine.0.grf.as_ref().zip(self.grf.as_mut()).ok_or(Error::MissingPart("GRF model"))?;
+        scratch.sample(&mut self.runner.sampler, frame, &face::alignment(&face.points));
+        grf.extract(scratch, &mut feature.descriptor);
+        feature.quality = face.quality;
+        Ok(feature)
     }
 
     /// How likely the pack's passive networks find it that `face` is alive, from 0 to 1.

@@ -7,10 +7,9 @@
 mod cohort;
 
 pub use cohort::Cohort;
-use zeroize::Zeroizing;
 
 use crate::{
-    Frame, Isa, Quality, Result,
+    Feature, Frame, Isa, Result,
     error::ensure_pack,
     frame::Transform,
     pack::{AgeCurve, Embedder},
@@ -18,68 +17,6 @@ use crate::{
 };
 
 pub(crate) const MAX_DIMENSIONS: usize = 4096;
-
-/// What describes a face. It is biometric data: it is wiped on drop, and not shown by `Debug`.
-#[derive(Clone)]
-pub struct Feature {
-    pub(crate) identity: Zeroizing<Vec<f32>>,
-    /// The identity less what it shares with similar people, as a unit vector. Scores compare these.
-    pub(crate) centered: Zeroizing<Vec<f32>>,
-    pub(crate) quality: Quality,
-    pub(crate) length: f32,
-    pub(crate) age: Option<f32>,
-    /// The hash of the networks that made it.
-    pub(crate) model: u128,
-}
-
-impl std::fmt::Debug for Feature {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.debug_struct("Feature").finish_non_exhaustive()
-    }
-}
-
-impl Feature {
-    /// The feature of nobody, which scores 0 against anyone.
-    pub(crate) fn blank(dimensions: usize, model: u128) -> Self {
-        let zeros = || Zeroizing::new(vec![0.0; dimensions]);
-        Self {
-            identity: zeros(),
-            centered: zeros(),
-            quality: Quality::default(),
-            length: 0.0,
-            age: None,
-            model,
-        }
-    }
-
-    /// Makes it the feature of nobody again.
-    #[cfg(feature = "capi")]
-    pub(crate) fn clear(&mut self) {
-        self.identity.fill(0.0);
-        self.centered.fill(0.0);
-        (self.quality, self.length, self.age) = (Quality::default(), 0.0, None);
-    }
-
-    /// The identity, as a unit vector.
-    pub fn identity(&self) -> &[f32] {
-        &self.identity
-    }
-
-    /// The face's quality, with what only the feature shows.
-    pub fn quality(&self) -> Quality {
-        self.quality
-    }
-
-    /// The length of the network's output, in which an OE-CNN keeps the age. Of an ensemble, the first's.
-    pub fn length(&self) -> f32 {
-        self.length
-    }
-
-    /// The age in years, if the pack's network tells it.
-    pub fn age(&self) -> Option<f32> {
-        self.age
-    }
-}
 
 pub(crate) struct Member {
     pub regressor: Regressor,
@@ -143,7 +80,7 @@ pub(crate) fn normalize(vector: &mut [f32]) {
 
 /// The dot product, summed in one order on every processor, and one that vectorises.
 #[inline(always)]
-pub(crate) fn dot(a: &[f32], b: &[f32]) -> f32 {
+pub fn dot(a: &[f32], b: &[f32]) -> f32 {
     let ((a_runs, a_rest), (b_runs, b_rest)) = (a.as_chunks::<16>(), b.as_chunks::<16>());
     let mut sums = [0.0; 16];
     for (a, b) in a_runs.iter().zip(b_runs) {

@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::{Calibration, Embedder, LivenessModel, Model};
+use super::{Calibration, Embedder, GrfModel, LivenessModel, Model};
 use crate::{Error, Result, error::ensure_pack};
 
 const MAGIC: &[u8; 8] = b"FACEPACK";
@@ -26,13 +26,15 @@ pub struct Pack<'a> {
     pub embedders: Vec<Embedder<'a>>,
     /// What the embedders' scores mean.
     pub calibration: Option<Calibration<'a>>,
+    /// The low-power descriptor.
+    pub grf: Option<GrfModel<'a>>,
 }
 
 /// The hashes of a pack as it was read.
 pub struct Hashed {
     /// Of everything.
     pub pack: u128,
-    /// Of all that decides a feature: the embedders and their calibration.
+    /// Of all that decides a feature: the embedders, their calibration, and GRF.
     pub features: u128,
 }
 
@@ -80,6 +82,7 @@ impl<'a> Pack<'a> {
                 "landmarker" => pack.landmarker = Some(decode(bytes)?),
                 "occlusion" => pack.occlusion = Some(decode(bytes)?),
                 "liveness" => pack.liveness.push(decode(bytes)?),
+                "grf" => pack.grf = Some(decode(bytes)?),
                 "embedder" => pack.embedders.push(decode(bytes)?),
                 "calibration" => pack.calibration = Some(decode(bytes)?),
                 // It might be a check that the pack's maker relies on, so it cannot be skipped.
@@ -90,7 +93,7 @@ impl<'a> Pack<'a> {
                 }
             }
             hashed.pack = chain(hashed.pack, hash);
-            if matches!(tag, "embedder" | "calibration") {
+            if matches!(tag, "embedder" | "calibration" | "grf") {
                 hashed.features = chain(hashed.features, hash);
             }
         }
@@ -120,6 +123,7 @@ impl<'a> Pack<'a> {
         parts.extend(self.liveness.iter().map(|part| ("liveness", encode(part))));
         parts.extend(self.embedders.iter().map(|part| ("embedder", encode(part))));
         parts.extend(self.calibration.iter().map(|part| ("calibration", encode(part))));
+        parts.extend(self.grf.iter().map(|part| ("grf", encode(part))));
         let sections: Vec<_> =
             parts.iter().map(|(tag, bytes)| Section { tag, hash: xxh3_128(bytes), bytes }).collect();
         [MAGIC.as_slice(), &VERSION.to_le_bytes(), &encode(&sections)].concat()

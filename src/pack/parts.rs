@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     frame::Transform,
+    grf::{CHANNELS, Channel, PairForm, Patch, Pooling},
     nn::{Graph, Size},
 };
 
@@ -73,4 +74,48 @@ pub struct Calibration<'a> {
     pub centroid_step: f32,
     /// Minus log10 of a false-accept rate, and its threshold. Both rise; the last segment is extended.
     pub thresholds: Vec<(f32, f32)>,
+}
+
+/// A GRF descriptor and its classifier.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct GrfModel<'a> {
+    /// Its origin.
+    pub provenance: Provenance,
+    /// In the order of their smoothing.
+    pub channels: [Channel; CHANNELS],
+    /// The same for every member.
+    pub patches: Vec<Patch>,
+    /// What the classifiers read.
+    pub form: PairForm,
+    /// One for each pooling; their scores are added.
+    #[serde(borrow)]
+    pub members: Vec<GrfMember<'a>>,
+    /// Added to the score.
+    pub bias: f32,
+    /// As a [`Calibration`]'s.
+    pub thresholds: Vec<(f32, f32)>,
+}
+
+/// One pooling of a [`GrfModel`].
+#[derive(Clone, Serialize, Deserialize)]
+pub struct GrfMember<'a> {
+    /// Of every patch.
+    pub pooling: Pooling,
+    /// One for each patch.
+    #[serde(borrow)]
+    pub projections: Vec<Projection<'a>>,
+    /// One for each output of the projections.
+    pub weights: Vec<f32>,
+}
+
+/// From a patch's descriptor to signed bytes: `(matrix * descriptor + bias) * scale`.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Projection<'a> {
+    /// Signed bytes, by output and input.
+    #[serde(borrow)]
+    pub matrix: Cow<'a, [u8]>,
+    /// By output.
+    pub bias: Vec<i32>,
+    /// By output.
+    pub scale: Vec<f32>,
 }

@@ -174,3 +174,10 @@ impl Kernels {
         }
     }
 }
+
+/// `Kernels::vectorize` with the fastest instruction set, for the lab.
+#[cfg(feature = "internals")]
+#[inline(always)]
+pub fn vectorized<R>(work: impl FnOnce() -> R) -> R {
+    Kernels::detect(Isa::best()).unwrap_or(Kernels::Scalar).vectorize(work)
+}

@@ -21,5 +21,7 @@ mod neon;
 mod scalar;
 
 pub use isa::Isa;
+#[cfg(feature = "internals")]
+pub use isa::vectorized;
 pub(crate) use isa::{Job, Kernels};
 pub use kernel::*;

@@ -143,6 +143,7 @@ impl Gallery {
 
     fn scan(&self, probe: &Feature, found: &mut dyn FnMut(usize, f32) -> f32) -> Result<()> {
         self.engine.check_comparable(probe)?;
+        ensure!(probe.descriptor.is_empty(), InvalidArgument, "a gallery takes no GRF descriptor");
         self.index.scan(&probe.centered, found);
         Ok(())
     }

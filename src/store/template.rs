@@ -125,8 +125,16 @@ impl Features {
         for views in looks {
             let mut mean = session.engine.blank_feature().centered;
             for view in views {
-                let feature = session.embed(&view.frame()?, &view.face())?;
-                mean.iter_mut().zip(&*feature.centered).for_each(|(sum, value)| *sum += value);
+                // With its mirror image, so that it matters less which way a camera shows the face.
+                for (frame, face) in [(view.frame()?, view.face()), view.mirrored()?] {
+                    mean.iter_mut()
+                        .zip(&*session.embed(&frame, &face)?.centered)
+                        .for_each(|(sum, value)| *sum += value);
+                }
+                if session.grf.is_some() {
+                    let descriptor = session.embed_grf(&view.frame()?, &view.face())?.descriptor();
+                    features.descriptors.push(Secret(bytemuck::cast_slice(descriptor).to_vec().into()));
+                }
                 features.width_ratio = features.width_ratio.max(view.width_ratio());
             }
             normalize(&mut mean);

@@ -5,7 +5,7 @@ use zeroize::Zeroizing;
 
 use super::seal::Secret;
 use crate::{
-    ARCFACE_SIDE, Face, Frame, PixelFormat, Point, Result, Session,
+    ARCFACE_SIDE, Face, Frame, Orientation, PixelFormat, Point, Result, Session,
     face::{alignment, pose::Pose},
     frame::{Canvas, Transform, to_yuv},
     nn::Size,
@@ -62,6 +62,12 @@ impl View {
     /// The face, which was judged when it was enrolled.
     pub fn face(&self) -> Face {
         Face::unjudged(self.points)
+    }
+
+    pub fn mirrored(&self) -> Result<(Frame<'_>, Face)> {
+        let points = [1, 0, 2, 4, 3]
+            .map(|index| Point::new(SIDE as f32 - 1.0 - self.points[index].x, self.points[index].y));
+        Ok((self.frame()?.with_orientation(Orientation::Mirror), Face::unjudged(points)))
     }
 
     pub fn width_ratio(&self) -> f32 {

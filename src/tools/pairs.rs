@@ -34,7 +34,7 @@ impl<T: Clone + Eq + Hash> Numbering<T> {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 pub struct Pair {
     /// Indices of photos.
     pub photos: [usize; 2],

@@ -6,12 +6,16 @@ use super::{
     Hint, Liveness, Outcome, Reason, Settings, Step,
     follower::{Follower, Sighting},
     lock::Record,
+    screen::Screen,
     turn::Turn,
 };
 use crate::{Face, Far, Flaw, Frame, Gallery, Quality, Result, Session, face::pose::Pose};
 
-/// The comparisons that an attempt may use to find its person. They share the false-accept rate.
-const MAX_COMPARISONS: u32 = 3;
+/// The comparisons that an attempt may use to find its person. They get a half and two quarters of the false-accept
+/// rate: most owners match at once.
+const SHARES: [usize; 3] = [2, 4, 4];
+/// Good frames that GRF may turn away before the attempt is rejected.
+const MAX_SCREENED_OUT: u32 = 10;
 /// Frames closer together are too alike to be worth a comparison each.
 const COMPARISON_GAP_MS: u64 = 100;
 /// While liveness is proved, the face must stay the matched person's. A turned face scores lower, so this is looser.
@@ -26,6 +30,7 @@ pub(super) struct Context<'a> {
     pub session: &'a mut Session,
     pub settings: &'a Settings,
     pub gallery: &'a Gallery,
+    pub screen: Option<&'a Screen>,
     pub record: &'a mut Record,
     pub frame: &'a Frame<'a>,
     pub now_ms: u64,
@@ -36,7 +41,8 @@ pub(super) struct Attempt {
     started_ms: u64,
     attempts_left: u32,
     follower: Follower,
-    comparisons: u32,
+    comparisons: usize,
+    screened_out: u32,
     last_comparison_ms: Option<u64>,
     /// What to report if time runs out now.
     reason: Reason,
@@ -66,6 +72,7 @@ impl Attempt {
             attempts_left,
             follower,
             comparisons: 0,
+            screened_out: 0,
             last_comparison_ms: None,
             reason,
             matched: None,
@@ -120,6 +127,12 @@ impl Attempt {
         {
             return Ok(Verdict::Go(Hint::None));
         }
+        if self.matched.is_none()
+            && let Some(screen) = context.screen
+            && !screen.passes(context.session, context.frame, face)?
+        {
+            return self.screened_out(context);
+        }
         let feature = context.session.embed(context.frame, face)?;
         if let Some(flaw) = first_flaw(feature.quality) {
             return Ok(Verdict::Go(flaw.into()));
@@ -139,15 +152,33 @@ impl Attempt {
         })
     }
 
+    /// Counts the attempt as failed, once, before anything is known of the face.
+    fn begin_trial(&mut self, context: &mut Context) -> Result<()> {
+        if self.last_comparison_ms.is_none() {
+            context.record.charge(context.now_ms)?;
+            self.reason = Reason::NoMatch;
+        }
+        self.last_comparison_ms = Some(context.now_ms);
+        Ok(())
+    }
+
+    /// GRF's "no" is a trial like any other, or it would be a free test of who looks like the owner.
+    fn screened_out(&mut self, context: &mut Context) -> Result<Verdict> {
+        self.begin_trial(context)?;
+        self.screened_out += 1;
+        Ok(if self.screened_out < MAX_SCREENED_OUT {
+            Verdict::Go(Hint::None)
+        } else {
+            Verdict::Reject(self.reason)
+        })
+    }
+
     /// Spends one of the attempt's comparisons on `face`, whose feature the session holds.
     fn search(&mut self, context: &mut Context, face: &Face) -> Result<Verdict> {
-        match self.comparisons {
-            0 => context.record.charge(context.now_ms).map(|()| self.reason = Reason::NoMatch)?,
-            MAX_COMPARISONS => return Ok(Verdict::Reject(self.reason)),
-            _ => {}
-        }
-        (self.comparisons, self.last_comparison_ms) = (self.comparisons + 1, Some(context.now_ms));
-        let far = context.settings.far.shared_by(MAX_COMPARISONS as usize);
+        let Some(&share) = SHARES.get(self.comparisons) else { return Ok(Verdict::Reject(self.reason)) };
+        self.begin_trial(context)?;
+        self.comparisons += 1;
+        let far = context.settings.far.shared_by(share);
         match context.gallery.identify(&context.session.feature, far)? {
             Some(found) => {
                 self.reason = Reason::NotLive;
@@ -155,7 +186,7 @@ impl Attempt {
                     .insert(Proof { name: found.name, turn: Turn::default(), passive: (0.0, 0), misses: 0 })
                     .add(context, face)
             }
-            None if self.comparisons == MAX_COMPARISONS => Ok(Verdict::Reject(self.reason)),
+            None if self.comparisons == SHARES.len() => Ok(Verdict::Reject(self.reason)),
             None => Ok(Verdict::Go(Hint::None)),
         }
     }

@@ -4,6 +4,7 @@ use super::{
     Outcome, Reason, Settings, Step,
     attempt::{Attempt, Context},
     lockout::Lockout,
+    screen::Screen,
 };
 use crate::{Engine, Error, Features, Frame, Gallery, Key, Result, Session, error::ensure};
 
@@ -20,6 +21,7 @@ pub struct Lock {
     session: Session,
     settings: Settings,
     gallery: Gallery,
+    screen: Option<Screen>,
     record: Record,
     attempt: Option<Attempt>,
 }
@@ -66,21 +68,32 @@ impl Lock {
             "a timeout is 1 to {MAX_TIMEOUT_MS} ms"
         );
         engine.threshold(settings.far)?;
+        let screen = settings.low_power.then(|| Screen::new(engine)).transpose()?;
         let lockout = Lockout::open(&key, record);
         let record =
             Record { key, save: Box::new(save), lockout, saved: record.and(Some(lockout)), last_ms: 0 };
-        Ok(Self { gallery: Gallery::new(engine), session: engine.session(), settings, record, attempt: None })
+        Ok(Self {
+            gallery: Gallery::new(engine),
+            session: engine.session(),
+            settings,
+            screen,
+            record,
+            attempt: None,
+        })
     }
 
     /// Lets a person unlock, in place of any of the same name. It ends the attempt.
     pub fn add(&mut self, person: &Features) -> Result<()> {
         self.attempt = None;
-        self.gallery.add(person)
+        self.gallery.add(person)?;
+        self.screen.iter_mut().for_each(|screen| screen.add(person));
+        Ok(())
     }
 
     /// Stops a person from unlocking, and tells whether there was one. It ends the attempt.
     pub fn remove(&mut self, name: &str) -> bool {
         self.attempt = None;
+        self.screen.iter_mut().for_each(|screen| screen.remove(name));
         self.gallery.remove(name)
     }
 
@@ -113,8 +126,17 @@ impl Lock {
             }
             None => Attempt::new(now_ms, self.record.lockout.attempts_left(now_ms)),
         };
-        let Self { session, settings, gallery, record, .. } = self;
-        let step = attempt.feed(Context { session, settings, gallery, record, frame, now_ms, is_live })?;
+        let Self { session, settings, gallery, screen, record, .. } = self;
+        let step = attempt.feed(Context {
+            session,
+            settings,
+            gallery,
+            screen: screen.as_ref(),
+            record,
+            frame,
+            now_ms,
+            is_live,
+        })?;
         if step.outcome != Outcome::Pending {
             return self.end(step, now_ms);
         }

@@ -35,18 +35,21 @@ pub struct Args {
 
 pub fn run(args: &Args, options: &Options) -> Result<Exit> {
     let engine = options.engine()?;
-    engine.threshold(args.strictness.far())?;
+    options.method.threshold(&engine, args.strictness.far())?;
     if let Some(list) = &args.pairs {
         return compare_list(list, args, options, &engine);
     }
-    let comparison = args.compare(&engine, &args.photos, &args.features(&engine, &args.photos), [0, 1])?;
+    let comparison =
+        args.compare(&engine, &args.photos, &args.features(options, &engine, &args.photos), [0, 1])?;
     options.print(&fields(json!({}), comparison), verdict(comparison))?;
     Ok(comparison.same.into())
 }
 
 impl Args {
-    fn features(&self, engine: &Engine, photos: &[PathBuf]) -> Vec<Result<Feature>> {
-        batch::map(engine, photos, |session, path| comparable(self.subject.feature(session, path)?, path))
+    fn features(&self, options: &Options, engine: &Engine, photos: &[PathBuf]) -> Vec<Result<Feature>> {
+        batch::map(engine, photos, |session, path| {
+            comparable(self.subject.feature(options.method, session, path)?, path)
+        })
     }
 
     fn compare(
@@ -72,7 +75,7 @@ fn compare_list(list: &Path, args: &Args, options: &Options, engine: &Engine) ->
     let mut photos = Numbering::default();
     let pair = |row| Ok([photos.number(table.photo(row, 0)?), photos.number(table.photo(row, 1)?)]);
     let pairs: Vec<Result<_>> = table.rows.iter().map(pair).collect();
-    let (features, mut exit) = (args.features(engine, &photos.values), Exit::Yes);
+    let (features, mut exit) = (args.features(options, engine, &photos.values), Exit::Yes);
     for (row, pair) in table.rows.iter().zip(pairs) {
         let [a, b] = [0, 1].map(|index| row.cell(table.photo_columns[index]));
         let names = json!({ "a": a, "b": b });

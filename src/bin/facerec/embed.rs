@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::{
     batch,
-    options::{Options, Subject},
+    options::{Method, Options, Subject},
     output::{Exit, flaws, number},
 };
 
@@ -23,7 +23,14 @@ pub struct Args {
 
 pub fn run(args: &Args, options: &Options) -> Result<Exit> {
     batch::print_each(options, &options.engine()?, &batch::expand(&args.images)?, |session, path| {
-        let feature = args.subject.feature(session, path)?;
+        let feature = args.subject.feature(options.method, session, path)?;
+        if options.method == Method::Grf {
+            let text = format!("a descriptor of {} values (--json prints them)", feature.descriptor().len());
+            return Ok((
+                json!({ "descriptor": feature.descriptor(), "flaws": flaws(feature.quality()) }),
+                text,
+            ));
+        }
         let identity: Value = feature.identity().iter().copied().map(number).collect();
         let age = feature.age().map_or(String::new(), |age| format!("about {age:.0} years old; "));
         let text = format!("{age}an identity of {} values (--json prints them)", feature.identity().len());

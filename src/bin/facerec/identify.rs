@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::{
     batch,
-    options::{Options, Strictness, Subject, comparable},
+    options::{Method, Options, Strictness, Subject, comparable},
     output::{Exit, number, plain},
     store::Location,
 };
@@ -37,8 +37,10 @@ pub fn run(args: &Args, options: &Options) -> Result<Exit> {
     let threshold = gallery.threshold(args.strictness.far())?;
 
     batch::print_each(options, &engine, &batch::expand(&args.images)?, |session, path| {
-        let nearest = gallery
-            .search(&comparable(args.subject.feature(session, path)?, path)?, args.top.unwrap_or(1).max(1))?;
+        let nearest = gallery.search(
+            &comparable(args.subject.feature(Method::Cnn, session, path)?, path)?,
+            args.top.unwrap_or(1).max(1),
+        )?;
         let Match { name, score } = &nearest[0];
         // The search read only the start of the file. No score comes of one that is damaged further on.
         store.load(&engine, name)?;

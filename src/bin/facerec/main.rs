@@ -22,7 +22,10 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::{options::Options, output::Exit};
+use crate::{
+    options::{Method, Options},
+    output::Exit,
+};
 
 /// On-device face recognition
 ///
@@ -59,6 +62,11 @@ enum Command {
 fn main() -> ExitCode {
     let Cli { command, options } = Cli::parse();
     let result = match command {
+        Command::Enroll(_) | Command::Unlock(_) | Command::Identify(_) if options.method == Method::Grf => {
+            Err(anyhow::anyhow!(
+                "GRF never identifies or unlocks alone; `unlock --low-power` screens frames with it"
+            ))
+        }
         Command::Compare(args) => compare::run(&args, &options),
         Command::Detect(args) => detect::run(&args, &options),
         Command::Embed(args) => embed::run(&args, &options),

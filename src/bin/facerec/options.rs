@@ -20,9 +20,24 @@ pub struct Options {
     /// Use this model pack instead of the built-in one
     #[arg(long, global = true, value_name = "FILE")]
     pack: Option<PathBuf>,
+    /// How to describe faces, for compare, embed and eval: GRF is far cheaper and far less sure
+    #[arg(long, global = true, default_value = "cnn")]
+    pub method: Method,
     /// Use this instruction set instead of the fastest; `facerec info` lists them
     #[arg(long, global = true, value_name = "NAME")]
     isa: Option<Isa>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Method {
+    Cnn,
+    Grf,
+}
+
+impl Method {
+    pub fn threshold(self, engine: &Engine, far: Far) -> facerec::Result<f32> {
+        if self == Self::Grf { engine.grf_threshold(far) } else { engine.threshold(far) }
+    }
 }
 
 impl Options {
@@ -112,10 +127,15 @@ impl Subject {
         Ok(session.face_at(frame, &ARCFACE_POINTS)?)
     }
 
-    pub fn feature(self, session: &mut Session, path: &Path) -> Result<Feature> {
+    pub fn feature(self, method: Method, session: &mut Session, path: &Path) -> Result<Feature> {
         with_photo(path, |frame| {
             let face = self.face(session, frame)?;
-            Ok(session.embed(frame, &face)?.clone())
+            Ok(if method == Method::Grf {
+                session.embed_grf(frame, &face)
+            } else {
+                session.embed(frame, &face)
+            }?
+            .clone())
         })
     }
 }

@@ -7,7 +7,8 @@ use std::{
 
 use anyhow::{Context, Result};
 use facerec::{
-    Engine, Enrollment, Error, Key, Lock, Outcome, Pick, Template,
+    Engine, Enrollment, Error, Key, Lock, Outcome, Pick, Search, Template,
+    internals::Screen,
     tools::{pairs::Numbering, table::read_text},
 };
 use serde_json::json;
@@ -24,6 +25,9 @@ use crate::{
 pub struct Args {
     /// A JSON object a line: {"group": NAME, "enroll": [PHOTO, ...], "frames": [FRAME, ...]}. Paths start at the plan
     plan: PathBuf,
+    /// Count instead how many good frames GRF lets through to the CNN
+    #[arg(long)]
+    screening: bool,
     #[command(flatten)]
     attempt: AttemptOptions,
 }
@@ -65,6 +69,9 @@ pub fn run(args: &Args, options: &Options) -> Result<Exit> {
     let templates = batch::map(&engine, &enrolments.values, |_, photos| enroll(&engine, photos));
     let templates = templates.into_iter().collect::<Result<Vec<_>>>()?;
 
+    if args.screening {
+        return screening(options, &engine, &plan, &templates);
+    }
     let attempt = |(planned, enrolment): &(&Planned, usize)| {
         let Some(template) = &templates[*enrolment] else { return Ok("not_enrolled") };
         let mut lock = Lock::new(&engine, args.attempt.settings(), Key::generate()?, None, |_| Ok(()))?;
@@ -84,6 +91,49 @@ pub fn run(args: &Args, options: &Options) -> Result<Exit> {
         let object = json!({ "group": group, "attempts": attempts, "accepted": accepted, "causes": endings });
         options
             .print(&object, format_args!("{}: {accepted} of {attempts} accepted{causes}", plain(group)))?;
+    }
+    Ok(Exit::Yes)
+}
+
+fn screening(
+    options: &Options,
+    engine: &Engine,
+    plan: &[(&Planned, usize)],
+    templates: &[Option<Template>],
+) -> Result<Exit> {
+    let counts = batch::map(engine, plan, |session, (planned, enrolment)| {
+        let (mut screen, mut counts) = (Screen::new(engine)?, [0; 2]);
+        let Some(template) = &templates[*enrolment] else { return Ok(counts) };
+        screen.add(template.features());
+        for path in &planned.frames {
+            with_photo(path, |frame| {
+                let face = session
+                    .find(frame, Search::Camera, Pick::Largest)
+                    .ok()
+                    .filter(|face| face.quality.flaws().next().is_none());
+                face.map_or(Ok(()), |face| {
+                    screen.passes(session, frame, &face).map(|passes| counts[usize::from(passes)] += 1)
+                })?;
+                Ok(())
+            })?;
+        }
+        anyhow::Ok(counts)
+    });
+    let mut groups = BTreeMap::<&str, [usize; 2]>::new();
+    for ((planned, _), counts) in plan.iter().zip(counts) {
+        groups
+            .entry(&planned.group)
+            .or_default()
+            .iter_mut()
+            .zip(counts?)
+            .for_each(|(total, count)| *total += count);
+    }
+    for (group, [spared, passed]) in groups {
+        let object = json!({ "group": group, "frames": spared + passed, "passed": passed });
+        options.print(
+            &object,
+            format_args!("{}: {passed} of {} good frames reach the CNN", plain(group), spared + passed),
+        )?;
     }
     Ok(Exit::Yes)
 }

@@ -19,7 +19,7 @@ use serde_json::{Value, json};
 
 use crate::{
     batch,
-    options::{Options, Subject},
+    options::{Method, Options, Subject},
     output::{self, Exit},
 };
 
@@ -56,7 +56,7 @@ struct Features {
 }
 
 impl Features {
-    fn read(engine: Engine, subject: Subject, photos: &[PathBuf]) -> Result<Self> {
+    fn read(engine: Engine, method: Method, subject: Subject, photos: &[PathBuf]) -> Result<Self> {
         let mut exit = Exit::Yes;
         let keep = |error: anyhow::Error| {
             output::report(&error);
@@ -64,7 +64,7 @@ impl Features {
                 exit.max(if error.downcast_ref() == Some(&Error::NoFace) { Exit::Yes } else { Exit::Error });
         };
         let (results, mut keep) =
-            (batch::map(&engine, photos, |session, path| subject.feature(session, path)), keep);
+            (batch::map(&engine, photos, |session, path| subject.feature(method, session, path)), keep);
         let all: Vec<_> = results.into_iter().map(|result| result.map_err(&mut keep).ok()).collect();
         ensure!(all.iter().any(Option::is_some), "no photo gave a face");
         Ok(Self { engine, all, exit })

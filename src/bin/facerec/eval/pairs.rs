@@ -31,7 +31,7 @@ pub struct Args {
 pub fn run(args: &Args, options: &Options) -> Result<Exit> {
     let list = PairList::read(&args.list, args.images.as_deref())?;
     let subject = if list.is_lfw { args.subject.central_by_default() } else { args.subject };
-    let features = Features::read(options.engine()?, subject, &list.photos)?;
+    let features = Features::read(options.engine()?, options.method, subject, &list.photos)?;
     let scores: Vec<f32> =
         list.pairs.iter().map(|pair| features.score(pair.photos[0], pair.photos[1])).collect();
     let roc = Roc::of(scores.iter().zip(&list.pairs).map(|(&score, pair)| (score, pair.same)));

@@ -54,8 +54,12 @@ pub fn run(args: &Args, options: &Options) -> Result<Exit> {
         args.folder.display()
     );
     let distractors = args.distractors.as_deref().map(photos_in).transpose()?.unwrap_or_default();
-    let features =
-        Features::read(options.engine()?, args.subject, &[&people.photos[..], &distractors].concat())?;
+    let features = Features::read(
+        options.engine()?,
+        options.method,
+        args.subject,
+        &[&people.photos[..], &distractors].concat(),
+    )?;
 
     let (mut report, tally) = (Report::new(), Tally::of(&features, &people));
     report.count("people", people.names.len());

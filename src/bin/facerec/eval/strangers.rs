@@ -14,7 +14,7 @@ use serde_json::json;
 
 use super::Features;
 use crate::{
-    options::{Options, Subject, parse_far},
+    options::{Method, Options, Subject, parse_far},
     output::{Exit, plain},
 };
 
@@ -39,12 +39,15 @@ pub fn run(args: &Args, options: &Options) -> Result<Exit> {
         let engine = read_pack(path)
             .and_then(|pack| Ok(Engine::from_pack(&pack)?))
             .with_context(|| path.display().to_string())?;
-        Features::read(engine, args.subject, &photos)
+        Features::read(engine, Method::Cnn, args.subject, &photos)
     };
     let judged = args.judge.as_ref().map(judge).transpose()?;
-    let features = Features::read(options.engine()?, args.subject, &photos)?;
-    let thresholds =
-        args.far.iter().map(|&far| features.engine.threshold(far)).collect::<Result<Vec<_>, _>>()?;
+    let features = Features::read(options.engine()?, options.method, args.subject, &photos)?;
+    let thresholds = args
+        .far
+        .iter()
+        .map(|&far| options.method.threshold(&features.engine, far))
+        .collect::<Result<Vec<_>, _>>()?;
 
     for (group, name) in names.iter().enumerate() {
         let members: Vec<_> = (0..photos.len()).filter(|&photo| groups[photo] == group).collect();

@@ -1,0 +1,178 @@
+//! Sequential forward floating search: the paper's table 1.
+//!
+//! A subset is judged as a nearest-neighbour classifier, by its TPR at an FPR of 0.1%, averaged over two folds of the
+//! pairs. The squared distance of joined features is the sum of theirs, so each candidate is one row of distances.
+
+use facerec::{
+    internals::vectorized,
+    tools::{pairs::Pair, progress},
+};
+use rayon::prelude::*;
+
+const FPR: f64 = 1e-3;
+
+/// The squared distance of each pair under each candidate: by candidate and pair.
+pub struct Distances(pub Vec<Vec<u16>>);
+
+/// Some of the pairs, as runs of two people and of one.
+struct Fold {
+    different: std::ops::Range<usize>,
+    same: std::ops::Range<usize>,
+}
+
+/// The objective on a choice of pairs.
+pub struct Objective {
+    rows: Vec<Vec<u16>>,
+    folds: Vec<Fold>,
+    /// Each candidate's own separation, too small to matter except between equal rates, which are common.
+    tie_breaks: Vec<f64>,
+}
+
+impl Objective {
+    /// Deals the pairs for which `counts` holds into `folds`.
+    pub fn new(distances: &Distances, pairs: &[Pair], counts: impl Fn(&Pair) -> bool, folds: usize) -> Self {
+        let of_kind = |same: bool| {
+            (0..pairs.len())
+                .filter(|&index| pairs[index].same == same && counts(&pairs[index]))
+                .collect::<Vec<_>>()
+        };
+        let (kinds, mut order) = ([of_kind(false), of_kind(true)], Vec::new());
+        let mut run = |kind: usize, fold: usize| {
+            let (start, all) = (order.len(), &kinds[kind]);
+            order.extend(&all[all.len() * fold / folds..all.len() * (fold + 1) / folds]);
+            start..order.len()
+        };
+        let folds: Vec<_> =
+            (0..folds).map(|fold| Fold { different: run(0, fold), same: run(1, fold) }).collect();
+        let rows: Vec<Vec<u16>> = distances
+            .0
+            .par_iter()
+            .map(|row| order.iter().map(|&index: &usize| row[index]).collect())
+            .collect();
+        let mean = |row: &[u16]| {
+            row.iter().map(|&distance| f64::from(distance)).sum::<f64>() / row.len().max(1) as f64
+        };
+        let tie_break = |row: &Vec<u16>| {
+            1e-8 * (1.0 - mean(&row[folds[0].same.clone()]) / mean(&row[folds[0].different.clone()]).max(1.0))
+        };
+        Self { tie_breaks: rows.par_iter().map(tie_break).collect(), rows, folds }
+    }
+
+    /// The rate when the distances are `sums` plus `sign` times those of `candidate`.
+    fn rate(&self, sums: &[i32], candidate: usize, sign: i32) -> f64 {
+        let row = &self.rows[candidate];
+        let rates = self.folds.iter().map(|Fold { different, same }| {
+            vectorized(
+                #[inline(always)]
+                || {
+                    let distance = |(sum, &own): (&i32, &u16)| sum + sign * i32::from(own);
+                    // The nearest strangers, of whom all but the last may be accepted.
+                    let mut nearest = vec![i32::MAX; (FPR * different.len() as f64) as usize + 1];
+                    for (sums, row) in
+                        sums[different.clone()].chunks(64).zip(row[different.clone()].chunks(64))
+                    {
+                        if sums.iter().zip(row).map(distance).fold(i32::MAX, i32::min)
+                            < nearest[nearest.len() - 1]
+                        {
+                            sums.iter()
+                                .zip(row)
+                                .map(distance)
+                                .for_each(|distance| keep_if_nearer(&mut nearest, distance));
+                        }
+                    }
+                    let (threshold, genuine) =
+                        (nearest[nearest.len() - 1], sums[same.clone()].iter().zip(&row[same.clone()]));
+                    f64::from(genuine.map(|pair| i32::from(distance(pair) < threshold)).sum::<i32>())
+                        / same.len().max(1) as f64
+                },
+            )
+        });
+        rates.sum::<f64>() / self.folds.len() as f64
+    }
+
+    fn sums(&self, subset: &[usize]) -> Vec<i32> {
+        let mut sums = vec![0; self.rows[0].len()];
+        subset.iter().for_each(|&member| {
+            sums.iter_mut().zip(&self.rows[member]).for_each(|(sum, &own)| *sum += i32::from(own))
+        });
+        sums
+    }
+
+    /// The rate of `subset`.
+    pub fn of(&self, subset: &[usize]) -> f64 {
+        self.rate(&self.sums(subset), 0, 0)
+    }
+
+    /// Of `candidates`, the one whose joining or leaving `subset` gives the highest J, and that J.
+    fn best(&self, subset: &[usize], candidates: &[usize], sign: i32) -> (usize, f64) {
+        let (sums, ties) =
+            (self.sums(subset), subset.iter().map(|&member| self.tie_breaks[member]).sum::<f64>());
+        let value = |&candidate: &usize| {
+            (
+                candidate,
+                self.rate(&sums, candidate, sign) + ties + f64::from(sign) * self.tie_breaks[candidate],
+            )
+        };
+        candidates
+            .par_iter()
+            .map(value)
+            .max_by(|a, b| a.1.total_cmp(&b.1).then(b.0.cmp(&a.0)))
+            .expect("there are candidates")
+    }
+
+    /// The best subset found of each size from 1 to `size`.
+    pub fn search(&self, size: usize) -> Vec<Vec<usize>> {
+        let (mut best, mut subset) = (Vec::<(f64, Vec<usize>)>::new(), Vec::new());
+        let bar = progress::bar("floating search", size);
+        while subset.len() < size.min(self.rows.len()) {
+            let outside: Vec<usize> =
+                (0..self.rows.len()).filter(|candidate| !subset.contains(candidate)).collect();
+            let (included, value) = self.best(&subset, &outside, 1);
+            subset.push(included);
+            match best.get_mut(subset.len() - 1) {
+                Some(known) if known.0 >= value => subset.clone_from(&known.1),
+                Some(known) => *known = (value, subset.clone()),
+                None => best.push((value, subset.clone())),
+            }
+            while subset.len() > 2 {
+                let (excluded, value) = self.best(&subset, &subset, -1);
+                // More than rounding can add, or the search could go round for ever.
+                if value <= best[subset.len() - 2].0 + 1e-12 {
+                    break;
+                }
+                subset.retain(|&member| member != excluded);
+                best[subset.len() - 1] = (value, subset.clone());
+            }
+            bar.set_position(subset.len() as u64);
+        }
+        best.into_iter().map(|best| best.1).collect()
+    }
+}
+
+#[inline(always)]
+fn keep_if_nearer(nearest: &mut [i32], distance: i32) {
+    if distance < nearest[nearest.len() - 1] {
+        let place = nearest.partition_point(|&known| known <= distance);
+        nearest[place..].rotate_right(1);
+        nearest[place] = distance;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn exclusion_drops_the_best_single_feature_for_a_better_pair() {
+        // One pair of strangers, then six of one person. Alone, the first row gets four right and the others three;
+        // the second and third together get all six, which no pair with the first does.
+        let rows =
+            [[5, 0, 0, 0, 0, 30, 30], [5, 0, 0, 0, 9, 9, 9], [5, 9, 9, 9, 0, 0, 0], [1, 9, 9, 9, 9, 9, 9]];
+        let pairs: Vec<_> = (0..7).map(|index| Pair { photos: [0, 0], same: index > 0, fold: 0 }).collect();
+        let objective = Objective::new(&Distances(rows.map(Vec::from).to_vec()), &pairs, |_| true, 1);
+        let mut found = objective.search(3);
+        found[1].sort_unstable();
+        assert_eq!((&found[0][..], &found[1][..]), (&[0][..], &[1, 2][..]));
+        assert_eq!([objective.of(&found[0]), objective.of(&found[1])], [4.0 / 6.0, 1.0]);
+    }
+}

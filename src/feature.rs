@@ -1,0 +1,86 @@
+//! What the networks, or GRF, make of a face.
+
+use zeroize::Zeroizing;
+
+use crate::Quality;
+
+/// What describes a face. It is biometric data: it is wiped on drop, and not shown by `Debug`.
+#[derive(Clone)]
+pub struct Feature {
+    pub(crate) identity: Zeroizing<Vec<f32>>,
+    /// The identity less what it shares with similar people, as a unit vector. Scores compare these.
+    pub(crate) centered: Zeroizing<Vec<f32>>,
+    /// In place of all the above, if GRF made it.
+    pub(crate) descriptor: Zeroizing<Vec<i8>>,
+    pub(crate) quality: Quality,
+    pub(crate) length: f32,
+    pub(crate) age: Option<f32>,
+    /// The hash of the networks that made it.
+    pub(crate) model: u128,
+}
+
+impl std::fmt::Debug for Feature {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.debug_struct("Feature").finish_non_exhaustive()
+    }
+}
+
+impl Feature {
+    /// The feature of nobody, which scores 0 against anyone.
+    pub(crate) fn blank(dimensions: usize, model: u128) -> Self {
+        let zeros = || Zeroizing::new(vec![0.0; dimensions]);
+        Self {
+            identity: zeros(),
+            centered: zeros(),
+            descriptor: <_>::default(),
+            quality: Quality::default(),
+            length: 0.0,
+            age: None,
+            model,
+        }
+    }
+
+    /// Makes it the feature of nobody again.
+    #[cfg(feature = "capi")]
+    pub(crate) fn clear(&mut self) {
+        self.identity.fill(0.0);
+        self.centered.fill(0.0);
+        self.descriptor.fill(0);
+        (self.quality, self.length, self.age) = (Quality::default(), 0.0, None);
+    }
+
+    /// Becomes a copy of `other`, in the memory that it has.
+    #[cfg(feature = "capi")]
+    pub(crate) fn copy_from(&mut self, other: &Self) {
+        self.identity.clone_from(&other.identity);
+        self.centered.clone_from(&other.centered);
+        self.descriptor.clone_from(&other.descriptor);
+        (self.quality, self.length, self.age, self.model) =
+            (other.quality, other.length, other.age, other.model);
+    }
+
+    /// GRF's descriptor; empty if the CNN made the feature.
+    pub fn descriptor(&self) -> &[i8] {
+        &self.descriptor
+    }
+
+    /// The identity, as a unit vector; empty if GRF made the feature.
+    pub fn identity(&self) -> &[f32] {
+        &self.identity
+    }
+
+    /// The face's quality, with what only the feature shows.
+    pub fn quality(&self) -> Quality {
+        self.quality
+    }
+
+    /// The length of the network's output, in which an OE-CNN keeps the age. Of an ensemble, the first's.
+    pub fn length(&self) -> f32 {
+        self.length
+    }
+
+    /// The age in years, if the pack's network tells it.
+    pub fn age(&self) -> Option<f32> {
+        self.age
+    }
+}

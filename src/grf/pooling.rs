@@ -1,0 +1,295 @@
+//! Patch descriptors (the paper's sections 4.3 and 4.4): the T2 transform, pooled over 4x4 cells, and normalised.
+//!
+//! Patches slide by four pixels and their cells' sides are multiples of four, so integral images of 4x4 bins do.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Channel, FACE_SIDE, GreyFace, Maps};
+use crate::oecnn::dot;
+
+/// The maps that a model uses.
+pub const CHANNELS: usize = 4;
+/// T2 splits each map into its positive and its negative part.
+const LANES: usize = 2 * CHANNELS;
+const CELLS: usize = 4;
+/// The values of a patch's descriptor: by cell, channel and part.
+pub const DIMENSIONS: usize = CELLS * CELLS * LANES;
+const BIN: usize = 4;
+const BINS: usize = FACE_SIDE / BIN;
+/// Responses are held to 10 bits, so that no cell's sum of squares overflows.
+const MAX_RESPONSE: i16 = 1023;
+const SIFT_CLIP: f32 = 0.2;
+
+/// What a cell says of the responses in it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Pooling {
+    /// The paper's μ.
+    Mean,
+    /// The paper's σ².
+    Variance,
+    /// The paper's m: the image moment of order (1, 1) about the cell's centre.
+    Moment,
+    /// The largest.
+    Max,
+}
+
+/// A window of 4x4 cells. Pairs are horizontal and vertical, in bins of four pixels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Patch {
+    /// The top left.
+    pub corner: [u8; 2],
+    /// The sides of a cell.
+    pub cell: [u8; 2],
+}
+
+impl Patch {
+    /// The paper's pool: nine aspect ratios, and at least 30 pixels in a cell.
+    pub fn pool() -> Vec<Self> {
+        let is_shape = |[a, b]: [u8; 2]| {
+            a * b >= 2
+                && [(1, 1), (1, 2), (1, 3), (1, 4), (2, 3)].iter().any(|(p, q)| a.min(b) * q == a.max(b) * p)
+        };
+        let shapes = (0..64).map(|index| [index % 8 + 1, index / 8 + 1]).filter(|&cell| is_shape(cell));
+        let places = |cell| {
+            (0..BINS * BINS)
+                .map(move |index| Self { corner: [(index % BINS) as u8, (index / BINS) as u8], cell })
+        };
+        shapes.flat_map(places).filter(|patch| patch.is_valid()).collect()
+    }
+
+    pub(super) fn is_valid(self) -> bool {
+        (0..2).all(|axis| self.cell[axis] > 0 && self.edge(axis, CELLS) <= BINS)
+    }
+
+    /// The bin at which the `index`th cell along `axis` starts.
+    #[inline(always)]
+    pub fn edge(self, axis: usize, index: usize) -> usize {
+        usize::from(self.corner[axis]) + index * usize::from(self.cell[axis])
+    }
+}
+
+/// `N` values for each bin, one row and one column down; after [`Table::integrate`], their sums up to each corner.
+/// Sums wrap, which leaves every difference that fits exact.
+#[derive(Clone)]
+pub struct Table<const N: usize = LANES>(pub Box<[[[i32; N]; BINS + 1]; BINS + 1]>);
+
+impl<const N: usize> Default for Table<N> {
+    fn default() -> Self {
+        Self(bytemuck::zeroed_box())
+    }
+}
+
+impl<const N: usize> Table<N> {
+    /// Turns bins into an integral image.
+    #[inline(always)]
+    pub fn integrate(&mut self) {
+        for y in 1..=BINS {
+            let (above, mut row) = (self.0[y - 1], [0i32; N]);
+            for (corner, above) in self.0[y].iter_mut().zip(&above).skip(1) {
+                for lane in 0..N {
+                    row[lane] = row[lane].wrapping_add(corner[lane]);
+                    corner[lane] = row[lane].wrapping_add(above[lane]);
+                }
+            }
+        }
+    }
+
+    /// The sums over the bins from `left` and `top` up to `right` and `bottom`.
+    #[inline(always)]
+    pub fn sum(&self, [left, right]: [usize; 2], [top, bottom]: [usize; 2]) -> [i32; N] {
+        let (mut sums, [upper, lower]) = ([0; N], [&self.0[top], &self.0[bottom]]);
+        for (lane, sum) in sums.iter_mut().enumerate() {
+            *sum = lower[right][lane]
+                .wrapping_sub(lower[left][lane])
+                .wrapping_sub(upper[right][lane].wrapping_sub(upper[left][lane]));
+        }
+        sums
+    }
+}
+
+impl Table {
+    /// Sets one channel's two lanes in one row of bins, from `term` of each part, its column and its row.
+    #[inline(always)]
+    fn bin(&mut self, strip: &Strip, term: impl Fn(i32, i32, i32) -> i32, join: impl Fn(i32, i32) -> i32) {
+        for (part, rows) in strip.parts.iter().enumerate() {
+            let mut columns = [0; FACE_SIDE];
+            for (x, column) in columns.iter_mut().enumerate() {
+                let at = |y: usize| term(rows[y][x].into(), x as i32, (strip.row * BIN + y) as i32);
+                *column = join(join(at(0), at(1)), join(at(2), at(3)));
+            }
+            for (bin, &[a, b, c, d]) in self.0[strip.row + 1][1..].iter_mut().zip(columns.as_chunks().0) {
+                bin[2 * strip.channel + part] = join(join(a, b), join(c, d));
+            }
+        }
+    }
+}
+
+/// One row of bins of one channel, after T2.
+struct Strip {
+    channel: usize,
+    row: usize,
+    parts: [[[i16; FACE_SIDE]; BIN]; 2],
+}
+
+/// What one pooling needs of a face, so that any patch costs a few look-ups a cell.
+#[derive(Clone)]
+pub struct Pools {
+    pooling: Pooling,
+    /// Mean: sums. Variance: sums, and of squares. Moment: sums, and times x, y and xy. Max: the bins' largest.
+    tables: Vec<Table>,
+}
+
+impl Pools {
+    /// Room for `pooling`.
+    pub fn new(pooling: Pooling) -> Self {
+        Self { pooling, tables: vec![Table::default(); [1, 2, 4, 1][pooling as usize]] }
+    }
+
+    /// Mean pooling over an integral image of anything.
+    pub fn of_sums(sums: Table) -> Self {
+        Self { pooling: Pooling::Mean, tables: vec![sums] }
+    }
+
+    /// The first table: for mean pooling, the integral image.
+    pub fn sums(&self) -> &Table {
+        &self.tables[0]
+    }
+
+    /// Pools the maps of `face`. The channels must be in the order of their smoothing.
+    #[inline(always)]
+    pub fn fill(&mut self, maps: &mut Maps, face: &GreyFace, channels: &[Channel; CHANNELS]) {
+        maps.load(face);
+        for (index, channel) in channels.iter().enumerate() {
+            let mut strip = Strip { channel: index, row: 0, parts: bytemuck::Zeroable::zeroed() };
+            let half = (1 << channel.shift) / 2;
+            for (y, responses) in maps.map(*channel).enumerate() {
+                for (x, response) in responses.iter().enumerate() {
+                    let magnitude =
+                        (response.wrapping_abs().wrapping_add(half) >> channel.shift).min(MAX_RESPONSE);
+                    let positive = if *response > 0 { magnitude } else { 0 };
+                    (strip.parts[0][y % BIN][x], strip.parts[1][y % BIN][x]) =
+                        (positive, magnitude.wrapping_sub(positive));
+                }
+                if y % BIN == BIN - 1 {
+                    strip.row = y / BIN;
+                    self.bin(&strip);
+                }
+            }
+        }
+        if self.pooling != Pooling::Max {
+            for table in &mut self.tables {
+                table.integrate();
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn bin(&mut self, strip: &Strip) {
+        let add = i32::wrapping_add;
+        match &mut self.tables[..] {
+            [largest] if self.pooling == Pooling::Max => {
+                return largest.bin(strip, |value, _, _| value, i32::max);
+            }
+            [_, squares] => squares.bin(strip, |value, _, _| value.wrapping_mul(value), add),
+            [_, by_x, by_y, by_both] => {
+                by_x.bin(strip, |value, x, _| value.wrapping_mul(x), add);
+                by_y.bin(strip, |value, _, y| value.wrapping_mul(y), add);
+                by_both.bin(strip, |value, x, y| value.wrapping_mul(x).wrapping_mul(y), add);
+            }
+            _ => {}
+        }
+        self.tables[0].bin(strip, |value, _, _| value, add);
+    }
+
+    /// The normalised descriptor of `patch`. Factors that all its cells share, such as their area, drop out.
+    #[inline(always)]
+    pub fn describe(&self, patch: Patch) -> [f32; DIMENSIONS] {
+        let mut descriptor = [0.0; DIMENSIONS];
+        for (index, values) in descriptor.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
+            let (column, row) = (index % CELLS, index / CELLS);
+            let (xs, ys) = (
+                [patch.edge(0, column), patch.edge(0, column + 1)],
+                [patch.edge(1, row), patch.edge(1, row + 1)],
+            );
+            match self.pooling {
+                Pooling::Mean => *values = self.tables[0].sum(xs, ys).map(|sum| sum as f32),
+                _ => *values = self.rarer_pooling(xs, ys),
+            }
+        }
+        normalize_like_sift(&mut descriptor);
+        descriptor
+    }
+
+    #[inline(always)]
+    fn rarer_pooling(&self, xs: [usize; 2], ys: [usize; 2]) -> [f32; LANES] {
+        let mut values = [0.0; LANES];
+        match &self.tables[..] {
+            [sums, squares] => {
+                let (sums, squares, area) = (
+                    sums.sum(xs, ys),
+                    squares.sum(xs, ys),
+                    ((xs[1] - xs[0]) * (ys[1] - ys[0]) * BIN * BIN) as f32,
+                );
+                for lane in 0..LANES {
+                    values[lane] = squares[lane] as f32 - sums[lane] as f32 * sums[lane] as f32 / area;
+                }
+            }
+            [sums, by_x, by_y, by_both] => {
+                // Twice the centre, which lies between two pixels.
+                let [x, y] = [xs, ys].map(|[low, high]| ((low + high) * BIN - 1) as i32);
+                let (sums, by_x, by_y, by_both) =
+                    (sums.sum(xs, ys), by_x.sum(xs, ys), by_y.sum(xs, ys), by_both.sum(xs, ys));
+                for lane in 0..LANES {
+                    let cross = by_x[lane].wrapping_mul(2 * y).wrapping_add(by_y[lane].wrapping_mul(2 * x));
+                    values[lane] = by_both[lane]
+                        .wrapping_mul(4)
+                        .wrapping_sub(cross)
+                        .wrapping_add(sums[lane].wrapping_mul(x * y))
+                        as f32;
+                }
+            }
+            tables => {
+                for bin in tables[0].0[ys[0] + 1..=ys[1]].iter().flat_map(|row| &row[xs[0] + 1..=xs[1]]) {
+                    values
+                        .iter_mut()
+                        .zip(bin)
+                        .for_each(|(largest, &value)| *largest = largest.max(value as f32));
+                }
+            }
+        }
+        values
+    }
+}
+
+/// To a length of 1, clipped, and to a length of 1 again.
+#[inline(always)]
+pub fn normalize_like_sift(values: &mut [f32]) {
+    let clip = SIFT_CLIP * dot(values, values).sqrt();
+    values.iter_mut().for_each(|value| *value = limited(*value, clip));
+    crate::oecnn::normalize(values);
+}
+
+/// `value` held within `limit` of zero. Unlike `clamp`, it is two instructions on every processor.
+#[inline(always)]
+fn limited(value: f32, limit: f32) -> f32 {
+    let value = if value < limit { value } else { limit };
+    if value > -limit { value } else { -limit }
+}
+
+/// The nearest byte to `value`, which must be within its range: adding this pushes the fraction out of a float.
+#[inline(always)]
+fn round_to_byte(value: f32) -> i8 {
+    (value + 12_582_912.0).to_bits() as i8
+}
+
+/// A descriptor's value in two-hundredths. Any two keep within the kernels' group limit.
+#[inline(always)]
+pub fn quantize_descriptor(value: f32) -> i8 {
+    round_to_byte(limited(value * 200.0, 64.0))
+}
+
+/// The nearest byte to a projected value.
+#[inline(always)]
+pub fn to_byte(value: f32) -> i8 {
+    round_to_byte(limited(value, 127.0))
+}

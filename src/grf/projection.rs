@@ -1,0 +1,116 @@
+//! Each patch's quantised projection (the paper's section 4.5), on the depthwise kernel.
+//!
+//! The matrix takes the place of the pixels, at four inputs by 16 outputs a line, and four values of the descriptor,
+//! repeated, that of the weights.
+
+use bytemuck::Zeroable;
+
+use super::{DIMENSIONS, Patch, Pools, quantize_descriptor, to_byte};
+use crate::{
+    Result,
+    error::ensure_pack,
+    pack::Projection,
+    simd::{Job, Kernel, LANES, Line, TILE},
+};
+
+const FOURS: usize = DIMENSIONS / 4;
+
+/// Sixteen outputs.
+struct Block {
+    lines: [Line; FOURS],
+    bias: [i32; LANES],
+    scale: [f32; LANES],
+}
+
+pub(super) struct Projections {
+    blocks: Vec<Block>,
+    /// Of each patch.
+    outputs: Vec<usize>,
+}
+
+impl Projections {
+    pub fn new(projections: &[Projection], sign_flip: u8) -> Result<Self> {
+        let mut blocks = Vec::with_capacity(
+            projections.iter().map(|projection| projection.bias.len().div_ceil(LANES)).sum(),
+        );
+        for Projection { matrix, bias, scale } in projections {
+            let fits = (1..=DIMENSIONS).contains(&bias.len())
+                && matrix.len() == bias.len() * DIMENSIONS
+                && scale.len() == bias.len();
+            ensure_pack!(
+                fits && scale.iter().all(|scale| scale.abs() < 1e6),
+                "a GRF projection's numbers do not fit its shape"
+            );
+            // Activations are bytes of 128 more than their value, less the kernel's flip.
+            let flip = u32::from_ne_bytes([0x80 ^ sign_flip; 4]);
+            for (first, rows) in (0..).step_by(LANES).zip(matrix.as_chunks::<DIMENSIONS>().0.chunks(LANES)) {
+                let mut block = Block { lines: Zeroable::zeroed(), bias: [0; LANES], scale: [0.0; LANES] };
+                let lines: &mut [[u32; LANES]; FOURS] = bytemuck::cast_mut(&mut block.lines);
+                for (lane, row) in rows.iter().enumerate() {
+                    lines
+                        .iter_mut()
+                        .zip(row.as_chunks().0)
+                        .for_each(|(line, &four)| line[lane] = u32::from_ne_bytes(four) ^ flip);
+                    (block.bias[lane], block.scale[lane]) = (bias[first + lane], scale[first + lane]);
+                }
+                blocks.push(block);
+            }
+        }
+        Ok(Self { blocks, outputs: projections.iter().map(|projection| projection.bias.len()).collect() })
+    }
+
+    pub fn outputs(&self) -> usize {
+        self.outputs.iter().sum()
+    }
+}
+
+/// Describes and projects every patch.
+pub(super) struct Project<'a> {
+    pub projections: &'a Projections,
+    pub patches: &'a [Patch],
+    pub pools: &'a Pools,
+    pub output: &'a mut [i8],
+}
+
+impl Job for Project<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<K: Kernel>(self, kernel: K) {
+        let (mut blocks, mut output) = (&self.projections.blocks[..], self.output);
+        for (&patch, &outputs) in self.patches.iter().zip(&self.projections.outputs) {
+            let (descriptor, mut bytes, mut total) = (self.pools.describe(patch), [0i8; DIMENSIONS], 0i32);
+            for (byte, value) in bytes.iter_mut().zip(descriptor) {
+                *byte = quantize_descriptor(value);
+                total = total.wrapping_add((*byte).into());
+            }
+            let (fours, start): ([u32; FOURS], _) =
+                (bytemuck::cast(bytes), [-i32::from(0x80 ^ K::SIGN_FLIP) * total; LANES]);
+
+            let own = blocks.split_off(..outputs.div_ceil(LANES)).expect("each patch has its blocks");
+            let mut projected = [[[0i8; LANES]; TILE]; DIMENSIONS / LANES / TILE];
+            for (group, projected) in own.chunks(TILE).zip(&mut projected) {
+                // A last group that is short repeats a block, which costs no memory.
+                let group = [0, 1, 2, 3].map(|index| &group[index.min(group.len() - 1)]);
+                let mut sums = kernel.start(&start);
+                for (index, four) in fours.iter().enumerate() {
+                    let lines = [
+                        &group[0].lines[index],
+                        &group[1].lines[index],
+                        &group[2].lines[index],
+                        &group[3].lines[index],
+                    ];
+                    kernel.depthwise(&mut sums, lines, &bytemuck::cast([*four; LANES]));
+                }
+                for ((projected, sums), block) in projected.iter_mut().zip(&kernel.unpack(sums)).zip(group) {
+                    for lane in 0..LANES {
+                        projected[lane] =
+                            to_byte(sums[lane].wrapping_add(block.bias[lane]) as f32 * block.scale[lane]);
+                    }
+                }
+            }
+            let output = output.split_off_mut(..outputs).expect("the output has room for every patch");
+            output.copy_from_slice(&projected.as_flattened().as_flattened()[..outputs]);
+        }
+    }
+}
