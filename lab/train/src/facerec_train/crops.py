@@ -24,7 +24,8 @@ class Crops:
 
     def save_sample(self, folder: Path, count: int = 256) -> None:
         """Writes crops from all over the set, for the importer to calibrate on."""
-        for number, index in enumerate(np.linspace(0, len(self.names) - 1, count)):
+        last = len(self.names) - 1
+        for number, index in enumerate(np.linspace(0, last, min(count, last + 1))):
             crop = self.pixels[round(index)].transpose(1, 2, 0)
             Image.fromarray(crop).save(folder / f"{number}.png")
 

@@ -75,6 +75,8 @@ def train(task: Task, plan: Plan, folder: Path, cluster: Cluster, save_every: in
     first = run.resume()
     if cluster.sum(torch.tensor(first, device=cluster.device)) != first * cluster.size:
         raise InputError(f"{run.checkpoint}: the machines do not all see the same checkpoint")
+    if cluster.leads:
+        run.rewind_log(first)
     model = DistributedDataParallel(task) if cluster.size > 1 else task
     count = plan.batch // cluster.size
     report_every = max(1, min(100, plan.steps // 20))
@@ -127,6 +129,13 @@ class _Run:
         tqdm.write(f"step {done}/{self.plan.steps}  {shown}", file=sys.stderr)
         with self.log.open("a", encoding="utf-8") as log:
             print(json.dumps({"step": done, **losses}), file=log)
+
+    def rewind_log(self, done: int) -> None:
+        """Drops the lines of the steps after the checkpoint, which are about to be run again."""
+        text = self.log.read_text(encoding="utf-8") if done and self.log.exists() else ""
+        whole_lines = text.split("\n")[:-1]
+        kept = [f"{line}\n" for line in whole_lines if json.loads(line)["step"] <= done]
+        self.log.write_text("".join(kept), encoding="utf-8")
 
     def save(self, done: int) -> None:
         contents = {

@@ -21,8 +21,8 @@ from ..loop import Plan
 from . import training, values
 
 # `steps` follows from the epochs. The limits on the gradient only stop a run from blowing up.
-PAPER = (21, Plan(0, 512, 0.05, "sgd", max_gradient=1000), Objective("oe", 0.01, blend=0))
-DISTIL = (148, Plan(0, 768, 4e-3, "muon", max_gradient=1000), Objective("oe", 0.05, blend=5))
+PAPER = (21, Plan(0, 512, 0.05, "sgd", max_gradient=1000), Objective("oe", 0.01))
+DISTIL = (148, Plan(0, 768, 4e-3, "muon", max_gradient=1000), Objective("oe", 0.05))
 
 
 def register(add_command: values.AddCommand) -> None:
@@ -34,7 +34,7 @@ def register(add_command: values.AddCommand) -> None:
     add("--loss", choices=["oe", "a-softmax", "softmax"], default="oe", help="only oe needs ages")
     add("--epochs", type=values.positive, metavar="N", help="21, or 148 with a teacher")
     add("--age-weight", type=values.positive, metavar="LAMBDA", help="0.01, or 0.05 with a teacher")
-    add("--blend", type=values.not_negative, metavar="PARTS", help="of cos to one of psi: 0, or 5")
+    add("--blend", type=values.not_negative, metavar="PARTS", help="of cos to one of psi (5)")
     add("--ages", type=Path, metavar="CSV", help="a table of photos and their ages")
     _add_network(parser, "age", "--age-model", "gives an age to each photo that has none")
     _add_network(

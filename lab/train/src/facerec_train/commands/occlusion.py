@@ -8,7 +8,7 @@ from ..occlusion import faces
 from ..occlusion.task import OcclusionTask
 from . import training, values
 
-PLAN = Plan(4000, 1024, 6e-3)
+PLAN = Plan(3000, 1024, 6e-3)
 
 
 def register(add_command: values.AddCommand) -> None:

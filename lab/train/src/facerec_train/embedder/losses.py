@@ -63,5 +63,5 @@ def slope_and_intercept(age_line: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def age_metadata(age_line: Tensor) -> dict[str, str]:
-    k, b = slope_and_intercept(age_line.detach())
+    k, b = slope_and_intercept(age_line.detach().double())
     return {"age_slope": f"{k:.5f}", "age_intercept": f"{b:.5f}"}

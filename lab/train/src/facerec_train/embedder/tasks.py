@@ -27,7 +27,7 @@ HINT_SHARES = dict(zip(STRIDES, (0.2, 0.4, 0.4), strict=True))
 class Objective:
     loss: Literal["softmax", "a-softmax", "oe"] = "oe"
     age_weight: float = 0.01  # lambda in equation 4
-    blend: float = 0.0  # see `losses.identity_loss`
+    blend: float = 5.0  # See `losses.identity_loss`. At 0, training from scratch can collapse.
 
 
 class EmbedderTask(Task):

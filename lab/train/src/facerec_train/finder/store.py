@@ -101,9 +101,13 @@ def ideal_crop(landmarks: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     points = torch.view_as_complex(landmarks[:, :FIVE].contiguous())
     # In complex numbers, the least-squares similarity is a linear regression.
     spread = template - template.mean()
-    factor = (points * spread.conj()).sum(1) / spread.abs().square().sum()
+    factor = (points * spread.conj()).sum(1) / torch.view_as_real(spread).square().sum()
     centre = points.mean(1) + factor * (complex(MIDDLE, MIDDLE) - template.mean())
-    return torch.view_as_real(centre), factor.abs(), factor.angle()
+    return (
+        torch.view_as_real(centre),
+        factor.real.hypot(factor.imag),
+        factor.imag.atan2(factor.real),
+    )
 
 
 def _pyramid(photo: Photo) -> Pyramid:
