@@ -1,0 +1,44 @@
+# shellcheck shell=bash
+# What the checks of the C, Android and iOS packages share. Source it from the repository's root.
+
+export LC_ALL=C.UTF-8
+header=$PWD/include/facerec.h
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+step() { echo "== ${SECONDS}s: $*"; }
+
+fail() {
+  echo "FAILED: $*" >&2
+  exit 1
+}
+
+# usage: expect STATUS PATTERN COMMAND...
+expect() {
+  local output status=0
+  output=$("${@:3}" 2>&1) || status=$?
+  [ "$status" = "$1" ] || fail "${*:3} gave $status, not $1: $output"
+  grep -qE -- "$2" <<< "$output" || fail "${*:3} did not say \"$2\": $output"
+}
+
+# Installs those of the Debian packages that are missing.
+need_packages() {
+  local package missing=() as_root=()
+  for package; do
+    [ "$(dpkg-query -Wf '${db:Status-Status}' "$package" 2> /dev/null)" = installed ] || missing+=("$package")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  [ "$(id -u)" = 0 ] || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qqy --no-install-recommends "${missing[@]}" > /dev/null
+}
+
+header_functions() { grep -v '^ *//' "$header" | grep -oE '\bfacerec_[a-z_]+\(' | tr -d '(' | sort -u; }
+
+# Checks the syntax of Kotlin and Swift files that cannot be compiled without their platform's SDK.
+parse_sources() {
+  local parsers=$FACEREC_TOOLS/tree-sitter-0.27.0
+  [ -d "$parsers" ] || python3 -m pip install -q --target "$parsers" \
+    tree-sitter==0.27.0 tree-sitter-kotlin==1.1.0 tree-sitter-swift==0.7.4
+  PYTHONPATH=$parsers python3 packaging/parse_sources.py "$@"
+}
