@@ -63,9 +63,7 @@ def test_the_teacher_in_pytorch_equals_onnx_runtime():
     network = ForeignNetwork(BUILT_IN, Preprocessing())
     teacher, faces = Teacher(network, CPU), torch.rand(2, 3, 112, 112) * 255
     assert teacher.widths == {4: 64, 8: 128, 16: 256}
-    torch.testing.assert_close(
-        network.prepare(faces), faces[..., 8:104] / 127.5 - 1, atol=1e-4, rtol=0
-    )
+    torch.testing.assert_close(network.prepare(faces), faces[..., 8:104] / 127.5 - 1, atol=1e-4, rtol=0)
     assert torch.cosine_similarity(teacher(faces)[0], network(faces)).min() > 0.9999
 
 
@@ -85,6 +83,12 @@ def test_an_epoch_shows_each_photo_once_over_all_processes(people, tmp_path):
     sums = torch.cat(shares).double().sum((1, 2, 3)).tolist()
     assert sorted(sums[:9]) == sorted(sums[9:]) == sorted(everyone.crops.pixels.sum((1, 2, 3)))
     assert sums[:9] != sums[9:]
+
+
+def test_calibration_crops_stay_in_their_peoples_folders(people, tmp_path):
+    (sample := tmp_path / "sample").mkdir()
+    crops.load(people, tmp_path / "cache", aligned=True).save_sample(sample, count=3)
+    assert sorted(path.parent.name for path in sample.rglob("*.png")) == ["ada", "bo", "zoë"]
 
 
 def test_a_resample_counts_as_the_people_repeated():
@@ -134,7 +138,5 @@ def test_what_is_missing_is_named_before_training(command, people, tmp_path, mon
     words = ["embedder", people, "--aligned", "-o", tmp_path / "out"]
     assert "cannot find facerec-lab" in command(*words)[1]
     assert "no photo has an age" in command(*words, "--no-pack")[1]
-    assert (
-        "not an ONNX network" in command(*words, "--no-pack", "--teacher", people / "bo/1.png")[1]
-    )
+    assert "not an ONNX network" in command(*words, "--no-pack", "--teacher", people / "bo/1.png")[1]
     assert not (tmp_path / "out/checkpoint.pt").exists()

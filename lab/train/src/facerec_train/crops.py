@@ -23,11 +23,15 @@ class Crops:
     fingerprint: str  # changes with the set of photos
 
     def save_sample(self, folder: Path, count: int = 256) -> None:
-        """Writes crops from all over the set, for the importer to calibrate on."""
+        """Writes crops from all over the set, for the importer to calibrate on.
+
+        They keep their folders, by which the importer knows whose pairs are not strangers.
+        """
         last = len(self.names) - 1
-        for number, index in enumerate(np.linspace(0, last, min(count, last + 1))):
-            crop = self.pixels[round(index)].transpose(1, 2, 0)
-            Image.fromarray(crop).save(folder / f"{number}.png")
+        for index in map(round, np.linspace(0, last, min(count, last + 1))):
+            file = folder.joinpath(*self.names[index].parent.parts[:1], f"{index}.png")
+            file.parent.mkdir(exist_ok=True)
+            Image.fromarray(self.pixels[index].transpose(1, 2, 0)).save(file)
 
 
 def load(folder: Path, cache: Path, aligned: bool, pack: Path | None = None) -> Crops:
@@ -38,9 +42,7 @@ def load(folder: Path, cache: Path, aligned: bool, pack: Path | None = None) -> 
     if cache.resolve().is_relative_to(folder.resolve()):
         raise InputError(f"{cache}: results cannot go inside the folder of photos")
     cache.mkdir(parents=True, exist_ok=True)
-    files = (
-        {name: folder / name for name in names} if aligned else _align(folder, names, cache, pack)
-    )
+    files = {name: folder / name for name in names} if aligned else _align(folder, names, cache, pack)
     fingerprint = digest(f"{name} {path.stat().st_size}" for name, path in files.items())
     array = cache / f"crops-{fingerprint}.npy"
     if not array.exists():

@@ -57,9 +57,7 @@ def orthogonalize(matrices: torch.Tensor) -> torch.Tensor:
     return (x.mT if tall else x).float()
 
 
-def build(
-    method: Method, task: nn.Module, network: nn.Module, rate: float
-) -> list[torch.optim.Optimizer]:
+def build(method: Method, task: nn.Module, network: nn.Module, rate: float) -> list[torch.optim.Optimizer]:
     """Optimisers that between them hold every parameter of `task`, which contains `network`."""
     dense = [layer.weight for layer in network.modules() if _is_dense(layer)]
     taken = {id(weight) for weight in dense} if method == "muon" else set()

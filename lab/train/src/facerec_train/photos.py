@@ -49,9 +49,7 @@ def read_crop(path: Path) -> Bytes:
     """An ArcFace crop, [3, 112, 112]."""
     crop = read(path)
     if crop.size != (CROP, CROP):
-        raise InputError(
-            f"{path}: an aligned crop is {CROP}x{CROP}, not {crop.width}x{crop.height}"
-        )
+        raise InputError(f"{path}: an aligned crop is {CROP}x{CROP}, not {crop.width}x{crop.height}")
     return np.asarray(crop).transpose(2, 0, 1)
 
 

@@ -37,9 +37,7 @@ def align(folder: Path, crops: Path, count: int, pack: Path | None) -> None:
         raise InputError(f"{folder}: `facerec align` stopped after {done} of {count} photos")
 
 
-def import_network(
-    model: Path, role: str, calibration: Path, pack: Path, options: Sequence[str]
-) -> None:
+def import_network(model: Path, role: str, calibration: Path, pack: Path, options: Sequence[str]) -> None:
     command = [locate("facerec-lab"), "import", str(model.absolute()), "--role", role]
     command += ["--calibration", str(calibration.absolute()), "--output", str(pack.absolute())]
     if subprocess.run([*command, *options], check=False).returncode:

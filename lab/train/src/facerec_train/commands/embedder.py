@@ -37,9 +37,7 @@ def register(add_command: values.AddCommand) -> None:
     add("--blend", type=values.not_negative, metavar="PARTS", help="of cos to one of psi (5)")
     add("--ages", type=Path, metavar="CSV", help="a table of photos and their ages")
     _add_network(parser, "age", "--age-model", "gives an age to each photo that has none")
-    _add_network(
-        parser, "teacher", "--teacher", "an embedder to distil, in place of the paper's recipe"
-    )
+    _add_network(parser, "teacher", "--teacher", "an embedder to distil, in place of the paper's recipe")
     training.add_photo_options(parser)
     training.add_options(parser)
 
@@ -81,9 +79,7 @@ def run(options: Namespace) -> None:
         task = _task(options, people, objective, teacher, cluster)
         if cluster.leads:
             aged = np.isfinite(people.ages).sum()
-            summary = (
-                f"{len(people.identities)} photos of {people.count} people, {aged} with an age"
-            )
+            summary = f"{len(people.identities)} photos of {people.count} people, {aged} with an age"
             print(summary, file=sys.stderr)
         training.train(task, plan, options, cluster)
     if cluster.leads:
@@ -109,17 +105,11 @@ def _people(options: Namespace) -> People:
 
 
 def _task(
-    options: Namespace,
-    people: People,
-    objective: Objective,
-    teacher: ForeignNetwork | None,
-    cluster: Cluster,
+    options: Namespace, people: People, objective: Objective, teacher: ForeignNetwork | None, cluster: Cluster
 ) -> EmbedderTask:
     net = BACKBONES[options.backbone]()
     if teacher:
-        return DistilTask(
-            net, people, objective, options.seed, Teacher(teacher, cluster.device), cluster
-        )
+        return DistilTask(net, people, objective, options.seed, Teacher(teacher, cluster.device), cluster)
     if nameless := people.first_nameless():
         raise InputError(f"{nameless}: not in a person's folder; only a --teacher can use it")
     if people.count < 2:

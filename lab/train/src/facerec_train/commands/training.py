@@ -56,9 +56,7 @@ def start(options: Namespace) -> Iterator[Cluster]:
 
 
 def plan(options: Namespace, defaults: loop.Plan) -> loop.Plan:
-    given = {
-        name: getattr(options, name) for name in ("steps", "batch", "rate", "optimizer", "seed")
-    }
+    given = {name: getattr(options, name) for name in ("steps", "batch", "rate", "optimizer", "seed")}
     return replace(defaults, **{name: value for name, value in given.items() if value is not None})
 
 
@@ -68,9 +66,7 @@ def train(task: loop.Task, chosen: loop.Plan, options: Namespace, joined: Cluste
     loop.train(task, chosen, options.output, joined, options.save_every)
 
 
-def publish(
-    task: loop.Task, role: str, save_sample: Callable[[Path], None], options: Namespace
-) -> None:
+def publish(task: loop.Task, role: str, save_sample: Callable[[Path], None], options: Namespace) -> None:
     """Exports the network and imports it into a pack, calibrated on training photos."""
     model, pack = options.output / f"{role}.onnx", options.output / f"{role}.pack"
     export(task.net, model, task.metadata())

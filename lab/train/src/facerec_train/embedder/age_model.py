@@ -18,14 +18,10 @@ FEWEST_CLASSES = 50  # Fewer are age brackets or an embedding, not a class for e
 
 def label(crops: Crops, model: ForeignNetwork, cache: Path) -> NDArray[np.float32]:
     file = model.path.stat()
-    key = digest(
-        [crops.fingerprint, model.path.name, file.st_size, file.st_mtime, model.preprocessing]
-    )
+    key = digest([crops.fingerprint, model.path.name, file.st_size, file.st_mtime, model.preprocessing])
     saved = cache / f"ages-{key}.npy"
     if not saved.exists():
-        starts = trange(
-            0, len(crops.names), BATCH, desc="labelling ages", leave=False, disable=None
-        )
+        starts = trange(0, len(crops.names), BATCH, desc="labelling ages", leave=False, disable=None)
         batches = (torch.tensor(crops.pixels[start : start + BATCH]) for start in starts)
         years = torch.cat([_years(model(batch), model.path) for batch in batches])
         partial = saved.with_suffix(".partial.npy")

@@ -70,9 +70,7 @@ def _names_photo(cell: str) -> bool:
 
 def _age_column(header: list[str], rows: list[Row], photo_column: int) -> int:
     columns = {
-        column
-        for column, heading in enumerate(header)
-        if heading.partition("(")[0].strip() in AGE_HEADINGS
+        column for column, heading in enumerate(header) if heading.partition("(")[0].strip() in AGE_HEADINGS
     }
     if not columns:
         columns = {column for _, cells in rows for column, cell in enumerate(cells) if cell}

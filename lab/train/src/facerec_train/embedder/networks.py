@@ -71,9 +71,7 @@ class Mobile(Embedder):
         self.stride8 = nn.Sequential(Bottleneck(fine, 4 * fine, middle, 2), *blocks[1])
         self.stride16 = nn.Sequential(Bottleneck(middle, 4 * middle, coarse, 2), *blocks[2])
         self.pool = nn.Sequential(
-            conv(coarse, 4 * coarse, activation="prelu"),
-            whole_map(4 * coarse, (7, 6)),
-            nn.Flatten(),
+            conv(coarse, 4 * coarse, activation="prelu"), whole_map(4 * coarse, (7, 6)), nn.Flatten()
         )
         self.fc = nn.Linear(4 * coarse, FEATURES)
 

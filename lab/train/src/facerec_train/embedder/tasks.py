@@ -56,9 +56,7 @@ class EmbedderTask(Task):
 
     def describe(self, crops: Tensor) -> tuple[Tensor, list[Tensor]]:
         x, _, width, _ = WINDOW
-        inputs = (crops[..., x : x + width] / 127.5 - 1).contiguous(
-            memory_format=torch.channels_last
-        )
+        inputs = (crops[..., x : x + width] / 127.5 - 1).contiguous(memory_format=torch.channels_last)
         with fast_precision(inputs):
             features, maps = self.net.feature_and_maps(inputs)
         return features.float(), maps
@@ -69,11 +67,7 @@ class EmbedderTask(Task):
             return {"loss": identity}
         k, b = losses.slope_and_intercept(self.age_line)
         age = losses.age_loss(k * x_age + b, ages)
-        return {
-            "loss": identity + self.objective.age_weight * age,
-            "identity": identity,
-            "age": age,
-        }
+        return {"loss": identity + self.objective.age_weight * age, "identity": identity, "age": age}
 
 
 class PaperTask(EmbedderTask):
@@ -164,12 +158,8 @@ def _centres(people: People, teacher: Teacher, cluster: Cluster, batch: int = 12
     sums = torch.zeros(max(1, people.count), FEATURES, device=cluster.device)
     named = (people.identities != losses.NOBODY).nonzero()[0][cluster.rank :: cluster.size]
     hidden = None if cluster.leads else True
-    for start in trange(
-        0, len(named), batch, desc="asking the teacher", leave=False, disable=hidden
-    ):
+    for start in trange(0, len(named), batch, desc="asking the teacher", leave=False, disable=hidden):
         picks = named[start : start + batch]
         directions, _ = teacher(torch.as_tensor(people.crops.pixels[picks], device=cluster.device))
-        sums.index_add_(
-            0, torch.as_tensor(people.identities[picks], device=cluster.device), directions
-        )
+        sums.index_add_(0, torch.as_tensor(people.identities[picks], device=cluster.device), directions)
     return cluster.sum(sums)

@@ -65,17 +65,13 @@ class Graph:
             for tensor in graph.initializer
         }
         self.nodes = [
-            (node, {a.name: helper.get_attribute_value(a) for a in node.attribute})
-            for node in graph.node
+            (node, {a.name: helper.get_attribute_value(a) for a in node.attribute}) for node in graph.node
         ]
         self.last_reader = {name: at for at, node in enumerate(graph.node) for name in node.input}
 
     def __call__(self, x: Tensor) -> tuple[Tensor, dict[int, Tensor]]:
         """The output, and by height the last map: the last residual sum, where there is one."""
-        values = {
-            **self.constants,
-            self.input_name: x.contiguous(memory_format=torch.channels_last),
-        }
+        values = {**self.constants, self.input_name: x.contiguous(memory_format=torch.channels_last)}
         maps: dict[int, Tensor] = {}
         sums: dict[int, Tensor] = {}
         for at, (node, attributes) in enumerate(self.nodes):

@@ -84,9 +84,7 @@ def _subject(store: Store, height: Tensor, shown: float, decoys: float) -> Layer
     room = (SCENE - height[:, None]).clamp(min=0.3 * SCENE)
     at = (SCENE + torch.where(chance((count, 1), 0.25), SCENE, room) * uniform((count, 2), -1)) / 2
     angle = torch.where(chance(count, 0.45), uniform(count, -0.8, 0.8), normal(count, 0.1))
-    layer = Layer(
-        store, photo, anchor, at, store.box[face, 3] / height, angle, chance(count, shown)
-    )
+    layer = Layer(store, photo, anchor, at, store.box[face, 3] / height, angle, chance(count, shown))
     layer.trim(chance(count, 0.25), *store.box[face, 3:] * uniform((2, count, 2), 0.55, 1.6))
     return layer
 

@@ -58,9 +58,7 @@ def draw(store: Store, count: int) -> tuple[Tensor, Targets]:
         collage.patch(store, at, reach, chance(count, 0.2)),
     ]
     landmarks = main.place_landmarks(store.landmarks[face, None])[:, 0]
-    openness = torch.where(
-        main.mirrored[:, None], store.openness[face].flip(1), store.openness[face]
-    )
+    openness = torch.where(main.mirrored[:, None], store.openness[face].flip(1), store.openness[face])
     pose = store.pose[face] * torch.stack([main.sign, torch.ones(count)], 1)
 
     # Photos of closed eyes are rare, so more are made.
@@ -108,8 +106,7 @@ def _lower_lids(places: Tensor, landmarks: Tensor, closing: Tensor) -> Tensor:
     """Shifts where pixels are read, so that each upper lid slides `closing` of the way down."""
     for eye, inwards in enumerate((1, -1)):
         outer, inner, top, bottom = (
-            landmarks[:, point + eye, None]
-            for point in (OUTER_CORNER, INNER_CORNER, UPPER_LID, LOWER_LID)
+            landmarks[:, point + eye, None] for point in (OUTER_CORNER, INNER_CORNER, UPPER_LID, LOWER_LID)
         )
         middle, width = (outer + inner) / 2, (inner - outer).norm(dim=2).clamp(min=1)
         along = inwards * (inner - outer) / width[..., None]

@@ -18,13 +18,7 @@ from .networks import MIDDLE
 LEVELS = 4
 # Photos are shrunk, to save memory, until their smallest face or their longer side fits.
 TALLEST_FACE, LONGEST_SIDE = 160, 640
-ARCFACE = [
-    38.2946 + 51.6963j,
-    73.5318 + 51.5014j,
-    56.0252 + 71.7366j,
-    41.5493 + 92.3655j,
-    70.7299 + 92.2041j,
-]
+ARCFACE = [38.2946 + 51.6963j, 73.5318 + 51.5014j, 56.0252 + 71.7366j, 41.5493 + 92.3655j, 70.7299 + 92.2041j]
 
 Kind = Literal["face", "landmarks", "background"]
 NEEDS: dict[Kind, str] = {
@@ -103,11 +97,7 @@ def ideal_crop(landmarks: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     spread = template - template.mean()
     factor = (points * spread.conj()).sum(1) / torch.view_as_real(spread).square().sum()
     centre = points.mean(1) + factor * (complex(MIDDLE, MIDDLE) - template.mean())
-    return (
-        torch.view_as_real(centre),
-        factor.real.hypot(factor.imag),
-        factor.imag.atan2(factor.real),
-    )
+    return (torch.view_as_real(centre), factor.real.hypot(factor.imag), factor.imag.atan2(factor.real))
 
 
 def _pyramid(photo: Photo) -> Pyramid:

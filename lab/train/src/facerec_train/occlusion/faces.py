@@ -28,13 +28,9 @@ def split(crops: Crops, device: torch.device) -> tuple[Faces, Faces]:
     """Training faces and held-out ones. A person has one name in all of FOLDERS, so one side."""
     for name in crops.names:
         if len(name.parts) < 2 or name.parts[0] not in FOLDERS:
-            raise InputError(
-                f"{crops.folder / name}: not in one of the folders {', '.join(FOLDERS)}"
-            )
+            raise InputError(f"{crops.folder / name}: not in one of the folders {', '.join(FOLDERS)}")
     covered = torch.tensor([FOLDERS[name.parts[0]] for name in crops.names]).bool()
-    held = torch.tensor(
-        [zlib.crc32(name.parts[1].encode()) % ONE_HELD_OUT_IN == 0 for name in crops.names]
-    )
+    held = torch.tensor([zlib.crc32(name.parts[1].encode()) % ONE_HELD_OUT_IN == 0 for name in crops.names])
     if held.all():
         raise InputError(f"{crops.folder}: too few people: all of them would be held out")
     training, held_out = (
@@ -58,9 +54,7 @@ def report(network: Network, faces: Faces) -> str:
             raised.append(network(pictures / 127.5 - 1).flatten(1) > 0)
             truth.append(covered)
         flags = zip(torch.cat(raised).T, torch.cat(truth).T, strict=True)
-        rows.append(
-            [condition, *(_rate(flag[on == side]) for flag, on in flags for side in (0, 1))]
-        )
+        rows.append([condition, *(_rate(flag[on == side]) for flag, on in flags for side in (0, 1))])
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
