@@ -75,4 +75,3 @@ def publish(task: loop.Task, role: str, save_sample: Callable[[Path], None], opt
         with tempfile.TemporaryDirectory() as sample:
             save_sample(Path(sample))
             tools.import_network(model, role, Path(sample), pack, options.import_options)
-        print(f"wrote {pack}", file=sys.stderr)
