@@ -4,7 +4,7 @@
 export LC_ALL=C.UTF-8
 header=$PWD/include/facerec.h
 work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
+trap 'wait; rm -rf "$work"' EXIT
 
 step() { echo "== ${SECONDS}s: $*"; }
 
@@ -32,6 +32,16 @@ need_packages() {
   "${as_root[@]}" apt-get update -qq
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qqy --no-install-recommends "${missing[@]}" > /dev/null
 }
+
+# Starts a build for a target whose standard library must be built too. That is an unstable feature, and turning it on
+# rebuilds build scripts, so it has a folder of its own, where it can also run beside the other builds.
+start_std_build() {
+  RUSTC_BOOTSTRAP=1 CARGO_FLAGS=-Zbuild-std=std,panic_unwind CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$PWD/target}/build-std \
+    "$@" > "$work/std-build.log" 2>&1 &
+  std_build=$!
+}
+
+finish_std_build() { wait "$std_build" || fail "$(cat "$work/std-build.log")"; }
 
 header_functions() { grep -v '^ *//' "$header" | grep -oE '\bfacerec_[a-z_]+\(' | tr -d '(' | sort -u; }
 

@@ -1,0 +1,77 @@
+package dev.facerec
+
+// The enums are in the order of their numbers in facerec.h.
+
+/** What the user should do next. Left and right are the user's own. */
+public enum class Hint {
+    NONE, NO_FACE, TOO_DARK, TOO_BRIGHT, TOO_FAR, CUT_OFF, BLURRED, MOUTH_COVERED, EYES_COVERED, TURNED_AWAY,
+    EYES_CLOSED, TURN_LEFT, TURN_RIGHT, MOVE_SLIGHTLY;
+
+    /** A sentence for the user, in English; empty for [NONE]. */
+    public val text: String
+        get() = Native.hintText(ordinal)
+}
+
+/** Why an attempt failed. It is for the developer: do not show it to whoever is trying. */
+public enum class Reason { NONE, NO_GOOD_FRAME, NO_MATCH, NOT_LIVE, FACE_CHANGED }
+
+/** What the device's own sensors make of a frame. [LIVE] counts only with [Liveness.DEVICE]; [SPOOF] always rejects. */
+public enum class Verdict { NONE, LIVE, SPOOF }
+
+internal enum class Outcome { PENDING, ACCEPTED, REJECTED, TIMED_OUT, LOCKED_OUT }
+
+/** A face's box in the upright picture, in pixels. It may reach outside the picture. */
+public data class Bounds(val x: Float, val y: Float, val width: Float, val height: Float)
+
+/** The attempts that may still fail before a wait, and the wait before the next attempt. */
+public data class Lockout(val attemptsLeft: Int, val retryAfterMs: Long)
+
+/** Where an attempt stands after a frame. Any but [Pending] ends it, and the next frame starts another. */
+public sealed interface UnlockStep {
+    /** Show the hint, and feed the next frame. [progress] is from 0 to 1. */
+    public data class Pending(val hint: Hint, val progress: Float, val bounds: Bounds?) : UnlockStep
+
+    /** Unlock. */
+    public data class Accepted(val name: String) : UnlockStep
+
+    /** Do not unlock. */
+    public data class Rejected(val reason: Reason, val lockout: Lockout) : UnlockStep
+
+    /** No decision was reached in time. */
+    public data class TimedOut(val reason: Reason, val lockout: Lockout) : UnlockStep
+
+    /** Too many attempts have failed, so the frame was not looked at. Offer the PIN. */
+    public data class LockedOut(val lockout: Lockout) : UnlockStep
+}
+
+/** Where an enrolment stands after a frame. */
+public sealed interface EnrollmentStep {
+    /** Show the hint, and add the next frame. [progress] is from 0 to 1. */
+    public data class Pending(val hint: Hint, val progress: Float, val bounds: Bounds?) : EnrollmentStep
+
+    /** Call [FaceUnlock.save]. */
+    public data object Complete : EnrollmentStep
+}
+
+/** A step as the native side writes it. */
+internal class StepFields {
+    val numbers = DoubleArray(10)
+
+    private val reason get() = Reason.entries[numbers[1].toInt()]
+    private val hint get() = Hint.entries[numbers[2].toInt()]
+    private val progress get() = float(3)
+    val lockout get() = Lockout(numbers[4].toInt(), numbers[5].toLong())
+    private val bounds get() = if (float(8) > 0) Bounds(float(6), float(7), float(8), float(9)) else null
+
+    private fun float(index: Int) = numbers[index].toFloat()
+
+    fun toEnrollmentStep() = if (progress < 1) EnrollmentStep.Pending(hint, progress, bounds) else EnrollmentStep.Complete
+
+    fun toUnlockStep(name: String?) = when (Outcome.entries[numbers[0].toInt()]) {
+        Outcome.PENDING -> UnlockStep.Pending(hint, progress, bounds)
+        Outcome.ACCEPTED -> UnlockStep.Accepted(checkNotNull(name))
+        Outcome.REJECTED -> UnlockStep.Rejected(reason, lockout)
+        Outcome.TIMED_OUT -> UnlockStep.TimedOut(reason, lockout)
+        Outcome.LOCKED_OUT -> UnlockStep.LockedOut(lockout)
+    }
+}

@@ -1,0 +1,31 @@
+package dev.facerec
+
+/** How an attempt tells a person from a picture of one. */
+public enum class Liveness {
+    /** By the pack's passive networks if it has any, and otherwise by a turn of the head to each side. */
+    ON,
+    /** By the device's own [Verdict], from depth or infrared, which comes with each frame. */
+    DEVICE,
+    /** Not at all: a photo unlocks. */
+    OFF,
+}
+
+/** How a [FaceUnlock] behaves. It is read once, by [FaceUnlock.open]. */
+public class UnlockOptions {
+    public var liveness: Liveness = Liveness.ON
+
+    /** The rate at which a look-alike stranger's attempt may pass the match: 1e-9 to 0.1, or 0 for 1 in 50,000. */
+    public var falseAcceptRate: Double = 0.0
+
+    /** From the first frame until an attempt times out: up to 120,000, or 0 for 10,000. */
+    public var timeoutMs: Long = 0
+
+    /** Whether the camera delivers mirror images, which swaps left and right in hints. CameraX's analysis does not. */
+    public var isMirrored: Boolean = false
+
+    /** Screens frames with GRF, so that the CNN runs only for a likely owner. */
+    public var isLowPower: Boolean = false
+
+    /** A model pack in place of the built-in one. Nobody enrols again when it changes. */
+    public var pack: ByteArray? = null
+}

@@ -1,0 +1,5 @@
+package android.security.keystore;
+
+public class KeyPermanentlyInvalidatedException extends java.security.InvalidKeyException {
+    public KeyPermanentlyInvalidatedException() {}
+}

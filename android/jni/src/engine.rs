@@ -1,0 +1,94 @@
+//! Engines, comparing photos, the self-test and the benchmark.
+
+use facerec::{Benchmark, Engine, Frame, Isa, Pick, Search};
+use jni::{
+    JNIEnv,
+    objects::{JByteArray, JClass, JDoubleArray, JIntArray, JObject, JString},
+    sys::{jdouble, jint, jlong},
+};
+
+use crate::{
+    boundary::{Result, borrow, far, free, guard, new_handle, optional_bytes, text},
+    frame::with_frame,
+};
+
+/// Calls `read` with the bytes of `pack`, or with the built-in ones if it is null.
+fn with_pack<T>(
+    env: &JNIEnv,
+    pack: &JByteArray,
+    read: impl FnOnce(&[u8]) -> facerec::Result<T>,
+) -> Result<T> {
+    Ok(match optional_bytes(env, pack)? {
+        Some(pack) => read(&pack),
+        #[cfg(feature = "builtin-pack")]
+        None => read(facerec::BUILTIN_PACK),
+        #[cfg(not(feature = "builtin-pack"))]
+        None => Err(facerec::Error::MissingPart("networks: this build has no built-in pack")),
+    }?)
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_facerec_Native_engineNew(env: JNIEnv, _: JClass, pack: JByteArray) -> jlong {
+    guard(env, |env| with_pack(env, &pack, Engine::from_pack).map(new_handle))
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "system" fn Java_dev_facerec_Native_engineFree(env: JNIEnv, _: JClass, engine: jlong) {
+    // SAFETY: the rule for handles.
+    unsafe { free::<Engine>(env, engine) }
+}
+
+/// Fills `out` with the score, the threshold, and 1 for the same person.
+#[unsafe(no_mangle)]
+unsafe extern "system" fn Java_dev_facerec_Native_engineCompare(
+    env: JNIEnv,
+    _: JClass,
+    engine: jlong,
+    pixels_a: JObject,
+    layout_a: JIntArray,
+    pixels_b: JObject,
+    layout_b: JIntArray,
+    rate: jdouble,
+    out: JDoubleArray,
+) {
+    guard(env, |env| {
+        // SAFETY: the rule for handles.
+        let engine = unsafe { borrow::<Engine>(engine) };
+        let mut session = engine.session();
+        let mut describe = |frame: &Frame| {
+            let face = session.find(frame, Search::Photo, Pick::Largest)?;
+            session.embed(frame, &face).cloned()
+        };
+        // SAFETY: the rule for frames.
+        let a = unsafe { with_frame(env, pixels_a, &layout_a, &mut describe) }?;
+        // SAFETY: the rule for frames.
+        let b = unsafe { with_frame(env, pixels_b, &layout_b, &mut describe) }?;
+        let result = engine.compare(&a, &b, far(rate)?)?;
+        let numbers = [result.score.into(), result.threshold.into(), result.same.into()];
+        Ok(env.set_double_array_region(&out, 0, &numbers)?)
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_facerec_Native_selfTest(env: JNIEnv, _: JClass, pack: JByteArray) {
+    guard(env, |env| with_pack(env, &pack, facerec::self_test))
+}
+
+/// Fills `out` with the median and the 95th percentile, and returns the instruction set's name.
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_facerec_Native_benchmark<'a>(
+    env: JNIEnv<'a>,
+    _: JClass,
+    pack: JByteArray,
+    stage: JByteArray,
+    iterations: jint,
+    out: JDoubleArray,
+) -> JString<'a> {
+    guard(env, |env| {
+        let (stage, isa) = (text(env, &stage)?.parse()?, Isa::best());
+        let iterations = iterations.max(0) as usize;
+        let timing = with_pack(env, &pack, |pack| Benchmark::new(pack, isa, iterations)?.run(stage))?;
+        env.set_double_array_region(&out, 0, &[timing.median_ms, timing.p95_ms])?;
+        Ok(env.new_string(isa.to_string())?)
+    })
+}
