@@ -37,10 +37,14 @@ def attempt(group: str, enroll: list[Path], frames: list[Path]) -> Attempt:
 
 
 def portraits(facerec: str, paths: list[Path], only_good: bool) -> Iterator[Portrait]:
-    lines = subprocess.run([facerec, "detect", "--json", *paths], capture_output=True, check=True, text=True).stdout
+    lines = subprocess.run(
+        [facerec, "detect", "--json", *paths], capture_output=True, check=True, text=True
+    ).stdout
     for line in map(json.loads, lines.splitlines()):
         faces = line["faces"]
-        if faces and (not only_good or (len(faces) == 1 and not faces[0]["flaws"] and abs(faces[0]["yaw"]) < 10)):
+        if faces and (
+            not only_good or (len(faces) == 1 and not faces[0]["flaws"] and abs(faces[0]["yaw"]) < 10)
+        ):
             yield Portrait(Path(line["file"]), np.array(faces[0]["points"]))
 
 
@@ -51,13 +55,15 @@ def turn(folder: Path, tilt: int, widest: int) -> list[Path]:
 
 
 def photographed(portrait: Portrait, shape: Shape, degrees: float) -> Image.Image:
-    """The portrait on a sheet of this shape, turned about the vertical through the nose, seen in perspective."""
+    """The portrait on a sheet of this shape, turned about the vertical through the nose, in perspective."""
     pixels = np.asarray(Image.open(portrait.path).convert("RGB"), "f4")
     height, width = pixels.shape[:2]
     nose, unit = portrait.points[2], 2.2 * np.linalg.norm(portrait.points[1] - portrait.points[0])
     along = (np.arange(width) - nose[0]) / unit
     depth = shape(along)
-    across = np.cumsum(np.sqrt(np.maximum(1 / unit**2 - np.gradient(depth) ** 2, 0)))  # paper does not stretch
+    across = np.cumsum(
+        np.sqrt(np.maximum(1 / unit**2 - np.gradient(depth) ** 2, 0))
+    )  # paper does not stretch
     across -= np.interp(0, along, across)
     sine, cosine = np.sin(np.radians(degrees)), np.cos(np.radians(degrees))
     zoom = CAMERA_DISTANCE / (CAMERA_DISTANCE + depth * cosine + across * sine)
@@ -98,8 +104,14 @@ def match_plan(facerec: str, data: Path, out: Path) -> Iterator[Attempt]:
     for owner, stranger in itertools.permutations(orl, 2):
         yield attempt("ORL strangers", owner[:3], stranger[3:])
     heads = sorted((data / "pointing04").iterdir())
+    for head, (first, second) in itertools.product(heads, itertools.permutations(("series1", "series2"))):
+        yield from (
+            attempt("Pointing'04 owners", sitting(head / first), [probe]) for probe in sitting(head / second)
+        )
     for owner_head, stranger_head in itertools.permutations(heads, 2):
-        yield attempt("Pointing'04 strangers", sitting(owner_head / "series1"), turn(stranger_head / "series2", 0, 45))
+        yield attempt(
+            "Pointing'04 strangers", sitting(owner_head / "series1"), turn(stranger_head / "series2", 0, 45)
+        )
     for first, second in itertools.permutations(sorted((data / "nuaa/live").iterdir()), 2):
         group = "NUAA owners" if first.name[:4] == second.name[:4] else "NUAA strangers"
         yield attempt(group, sorted(first.iterdir()), sorted(second.iterdir()))
@@ -131,10 +143,16 @@ def liveness_plan(facerec: str, data: Path, out: Path, attacks: int) -> Iterator
     people = sorted((data / "lfw/images").iterdir())
     chosen = [min(person.iterdir()) for person in rng.sample(people, min(len(people), 3 * attacks))]
     kinds = itertools.cycle(("flat", "bent", "swapped", "folded"))
-    stills = itertools.islice(itertools.cycle(portraits(facerec, chosen, only_good=True)), attacks * 4 // 3 + 3)
+    stills = itertools.islice(
+        itertools.cycle(portraits(facerec, chosen, only_good=True)), attacks * 4 // 3 + 3
+    )
     for index, (still, kind) in enumerate(zip(stills, kinds, strict=False)):
         if kind == "swapped":
-            yield attempt("made: swapped", [still.path], [still.path, *swapped_in(still, rng.choice(sittings), out / str(index))])
+            yield attempt(
+                "made: swapped",
+                [still.path],
+                [still.path, *swapped_in(still, rng.choice(sittings), out / str(index))],
+            )
             continue
         shape, widest = sheet(kind, rng), rng.uniform(20, 60)
         paths = {step: out / f"{index}_{step}.jpg" for step in set(STEPS)}
@@ -154,15 +172,22 @@ def swapped_in(still: Portrait, head: Path, prefix: Path) -> Iterator[Path]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("facerec")
     parser.add_argument("data", type=Path)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--attacks", type=int, default=1000, help="flat, bent and swapped; a third as many are folded")
+    parser.add_argument(
+        "--attacks", type=int, default=1000, help="flat, bent and swapped; a third as many are folded"
+    )
     args = parser.parse_args()
     data, out = args.data.resolve(), args.out.resolve()
     out.mkdir(parents=True, exist_ok=True)
-    plans = {"match": match_plan(args.facerec, data, out), "liveness": liveness_plan(args.facerec, data, out, args.attacks)}
+    plans = {
+        "match": match_plan(args.facerec, data, out),
+        "liveness": liveness_plan(args.facerec, data, out, args.attacks),
+    }
     for name, plan in plans.items():
         (out / f"{name}.jsonl").write_text("".join(json.dumps(line) + "\n" for line in plan))
 

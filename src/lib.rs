@@ -1,4 +1,34 @@
-//! x
+//! On-device face recognition, on its own int8 SIMD engine, with the models built in.
+//!
+//! ```
+//! use facerec::{Engine, Far, Photo, Pick, Search};
+//!
+//! let engine = Engine::new()?;
+//! let mut session = engine.session();
+//! let mut describe = |path| {
+//!     let photo = Photo::open(path)?;
+//!     let face = session.find(&photo.frame(), Search::Photo, Pick::Largest)?;
+//!     session.embed(&photo.frame(), &face).cloned()
+//! };
+//! let (a, b) = (describe("examples/photos/obama-1.jpg")?, describe("examples/photos/obama-2.jpg")?);
+//! assert!(engine.compare(&a, &b, Far::DEFAULT)?.same);
+//! # Ok::<(), facerec::Error>(())
+//! ```
+//!
+//! | To | Use |
+//! | --- | --- |
+//! | read a camera's buffer in place | [`Frame`] |
+//! | find, track and describe faces | a [`Session`] of an [`Engine`] |
+//! | unlock by face | an [`Enrollment`] makes a [`Template`]; a [`Lock`] decides |
+//! | tell who it is, of many | [`Gallery`] |
+//!
+//! The default features build the `facerec` command too. An app wants `default-features = false` and
+//! `builtin-pack`, and `photo` if it reads files.
+
+#![cfg_attr(
+    not(feature = "internals"),
+    allow(dead_code, unused_imports, reason = "some insides serve only the lab")
+)]
 
 mod benchmark;
 #[cfg(feature = "capi")]
@@ -43,7 +73,7 @@ pub mod internals {
         frame::{Canvas, Sampler, Transform, to_yuv},
         grf::{
             CHANNELS, Channel, DIMENSIONS, FACE_SIDE, GreyFace, Maps, PairForm, Patch, Pooling, Pools, Table,
-            grey_face, normalize_like_sift, quantize_descriptor, to_byte,
+            grey_face, normalize_like_sift, quantize_descriptor, to_bytes,
         },
         nn::*,
         oecnn::{Cohort, dot},

@@ -36,21 +36,21 @@ impl Benchmark<'_> {
 
     fn layers_of(&self, role: &'static str, Model { graph, size, .. }: &Model) -> Result<Vec<LayerTiming>> {
         let (network, shapes) = (Network::new(graph, self.isa, &[*size])?, graph.shapes(*size)?);
-        let (mut workspace, mut seconds) = (Workspace::new([&network]), vec![Vec::new(); graph.layers.len()]);
+        let (mut workspace, mut times) = (Workspace::new([&network]), vec![Vec::new(); graph.layers.len()]);
         network.run(*size, &mut workspace);
         for _ in 0..self.iterations {
-            for (index, seconds) in seconds.iter_mut().enumerate() {
+            for (index, times) in times.iter_mut().enumerate() {
                 let start = Instant::now();
                 network.run_layer(index, *size, &mut workspace);
-                seconds.push(start.elapsed().as_secs_f64());
+                times.push(start.elapsed());
             }
         }
-        let layers = graph.layers.iter().zip(&shapes[1..]).zip(graph.multiply_adds(&shapes)).zip(seconds);
-        let timing = |(((layer, output), multiply_adds), seconds)| LayerTiming {
+        let layers = graph.layers.iter().zip(&shapes[1..]).zip(graph.multiply_adds(&shapes)).zip(times);
+        let timing = |(((layer, output), multiply_adds), times)| LayerTiming {
             network: role,
             description: describe(layer, &shapes, output),
             multiply_adds,
-            timing: Timing::of(seconds),
+            timing: Timing::of(times),
         };
         Ok(layers.map(timing).collect())
     }

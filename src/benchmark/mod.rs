@@ -5,7 +5,12 @@ mod layers;
 mod scene;
 mod self_test;
 
-use std::{hint::black_box, str::FromStr, time::Instant};
+use std::{
+    collections::BinaryHeap,
+    hint::black_box,
+    str::FromStr,
+    time::{Duration, Instant},
+};
 
 use crate::store::index::Row;
 pub use layers::LayerTiming;
@@ -97,9 +102,10 @@ pub struct Timing {
 }
 
 impl Timing {
-    fn of(mut seconds: Vec<f64>) -> Self {
-        seconds.sort_unstable_by(f64::total_cmp);
-        let percentile = |percent: usize| 1e3 * seconds[seconds.len() * percent / 100];
+    fn of(times: Vec<Duration>) -> Self {
+        // A tenth of the code of the standard sort, in a library whose size counts.
+        let sorted = BinaryHeap::from(times).into_sorted_vec();
+        let percentile = |percent: usize| 1e3 * sorted[sorted.len() * percent / 100].as_secs_f64();
         Self { median_ms: percentile(50), p95_ms: percentile(95) }
     }
 }
@@ -128,7 +134,7 @@ impl<'a> Benchmark<'a> {
         let once = |_| {
             let start = Instant::now();
             let _kept = black_box(work()?);
-            Ok(start.elapsed().as_secs_f64())
+            Ok(start.elapsed())
         };
         Ok(Timing::of((0..self.iterations).map(once).collect::<Result<_>>()?))
     }

@@ -1,6 +1,6 @@
 //! A check, to run on the device itself, that its kernels give the right bits.
 
-use xxhash_rust::xxh3::Xxh3Default;
+use xxhash_rust::xxh3::xxh3_128;
 
 use super::{VGA, scene::Scene};
 use crate::{Engine, Error, Isa, Pick, Result, Search, error::ensure};
@@ -10,8 +10,8 @@ const KNOWN: (u128, u64) = (0, 0);
 
 /// A hash of every number on the way from a frame to its feature.
 fn digest(engine: &Engine, scene: &Scene) -> Result<u64> {
-    let (mut session, frame, mut hash) = (engine.session(), scene.frame()?, Xxh3Default::new());
-    let mut add = |values: &[f32]| values.iter().for_each(|value| hash.update(&value.to_le_bytes()));
+    let (mut session, frame, mut bytes) = (engine.session(), scene.frame()?, Vec::new());
+    let mut add = |values: &[f32]| bytes.extend_from_slice(bytemuck::cast_slice(values));
     let face = session.find(&frame, Search::Camera, Pick::Largest)?;
     face.points.iter().chain(&face.mesh).for_each(|point| add(&[point.x, point.y]));
     add(&[
@@ -32,9 +32,9 @@ fn digest(engine: &Engine, scene: &Scene) -> Result<u64> {
         let mut other = feature.clone();
         other.descriptor.reverse();
         add(&[engine.score(feature, &other)?]);
-        hash.update(bytemuck::cast_slice(feature.descriptor()));
+        bytes.extend_from_slice(bytemuck::cast_slice(feature.descriptor()));
     }
-    Ok(hash.digest())
+    Ok(xxh3_128(&bytes) as u64)
 }
 
 /// Runs a built-in picture from frame to feature, and checks that each instruction set of this processor gives the very

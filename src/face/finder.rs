@@ -89,8 +89,6 @@ impl Finder<'_> {
                 self.propose(frame, &view);
                 self.confirm(frame, level, search, pick);
             }
-            let rank = |face: &Face| pick.unwrap_or_default().rank(face.bounds, frame);
-            self.scratch.faces.sort_unstable_by(|a, b| rank(a).total_cmp(&rank(b)));
             if pick
                 .zip(self.scratch.faces.first())
                 .is_some_and(|(pick, best)| pick.is_settled(best.bounds, level, frame))
@@ -118,11 +116,14 @@ impl Finder<'_> {
     /// Adds the candidates that are new faces; with a `pick`, only the best of them.
     fn confirm(&mut self, frame: &Frame, level: Level, search: Search, pick: Option<Pick>) {
         let FinderScratch { candidates, faces, .. } = self.scratch;
-        if let Some(pick) = pick {
-            candidates
-                .sort_unstable_by(|a, b| pick.rank(a.bounds, frame).total_cmp(&pick.rank(b.bounds, frame)));
-        }
-        for Candidate { score, bounds, points } in candidates.iter().copied() {
+        let rank = |bounds: Rect| pick.unwrap_or_default().rank(bounds, frame);
+        // With a pick, the likeliest to be meant comes first; otherwise the likeliest to be a face.
+        let order =
+            |candidate: &Candidate| if pick.is_some() { rank(candidate.bounds) } else { -candidate.score };
+        while let Some(next) =
+            (0..candidates.len()).min_by(|&a, &b| order(&candidates[a]).total_cmp(&order(&candidates[b])))
+        {
+            let Candidate { score, bounds, points } = candidates.swap_remove(next);
             let is_known = faces.iter().any(|face| face.bounds.overlap(bounds) > SAME_FACE_OVERLAP);
             if is_known || faces.len() == MAX_FACES || (!level.is_first && score < MIN_FINE_SCORE) {
                 continue;
@@ -136,7 +137,7 @@ impl Finder<'_> {
             // A tile that shows only a part of a known face can lead the landmarker back to it.
             let is_new = |new: &Face| !faces.iter().any(|face| is_same_place(face, new));
             if let Some(face) = found.filter(is_new) {
-                faces.push(face);
+                faces.insert(faces.partition_point(|known| rank(known.bounds) <= rank(bounds)), face);
                 if pick.is_some() {
                     return;
                 }

@@ -13,5 +13,5 @@ pub use maps::{CROP, Channel, FACE_SIDE, GreyFace, Maps};
 pub(crate) use model::{Grf, GrfScratch};
 pub use model::{PairForm, grey_face};
 pub use pooling::{
-    CHANNELS, DIMENSIONS, Patch, Pooling, Pools, Table, normalize_like_sift, quantize_descriptor, to_byte,
+    CHANNELS, DIMENSIONS, Patch, Pooling, Pools, Table, normalize_like_sift, quantize_descriptor, to_bytes,
 };

@@ -261,9 +261,13 @@ impl Pools {
     }
 }
 
-/// To a length of 1, clipped, and to a length of 1 again.
+/// To a length of 1, clipped, and to a length of 1 again. Roots are taken first, as in RootSIFT, which the paper does
+/// not do: it keeps a few strong edges from deciding a distance.
 #[inline(always)]
 pub fn normalize_like_sift(values: &mut [f32]) {
+    for value in &mut *values {
+        *value = value.abs().sqrt().copysign(*value);
+    }
     let clip = SIFT_CLIP * dot(values, values).sqrt();
     values.iter_mut().for_each(|value| *value = limited(*value, clip));
     crate::oecnn::normalize(values);
@@ -288,8 +292,14 @@ pub fn quantize_descriptor(value: f32) -> i8 {
     round_to_byte(limited(value * 200.0, 64.0))
 }
 
-/// The nearest byte to a projected value.
+/// Writes a patch's projected `values` as bytes, at a length of 160.
+///
+/// The paper leaves their length as it falls. But that length mostly tells how unusual the picture is, and without
+/// it, distances tell people apart far better.
 #[inline(always)]
-pub fn to_byte(value: f32) -> i8 {
-    round_to_byte(limited(value, 127.0))
+pub fn to_bytes(values: &[f32], bytes: &mut [i8]) {
+    let scale = 160.0 / dot(values, values).sqrt().max(f32::MIN_POSITIVE.sqrt());
+    for (byte, value) in bytes.iter_mut().zip(values) {
+        *byte = round_to_byte(limited(value * scale, 127.0));
+    }
 }

@@ -5,7 +5,7 @@
 
 use bytemuck::Zeroable;
 
-use super::{DIMENSIONS, Patch, Pools, quantize_descriptor, to_byte};
+use super::{DIMENSIONS, Patch, Pools, quantize_descriptor, to_bytes};
 use crate::{
     Result,
     error::ensure_pack,
@@ -88,7 +88,7 @@ impl Job for Project<'_> {
                 (bytemuck::cast(bytes), [-i32::from(0x80 ^ K::SIGN_FLIP) * total; LANES]);
 
             let own = blocks.split_off(..outputs.div_ceil(LANES)).expect("each patch has its blocks");
-            let mut projected = [[[0i8; LANES]; TILE]; DIMENSIONS / LANES / TILE];
+            let mut projected = [[[0.0; LANES]; TILE]; DIMENSIONS / LANES / TILE];
             for (group, projected) in own.chunks(TILE).zip(&mut projected) {
                 // A last group that is short repeats a block, which costs no memory.
                 let group = [0, 1, 2, 3].map(|index| &group[index.min(group.len() - 1)]);
@@ -105,12 +105,17 @@ impl Job for Project<'_> {
                 for ((projected, sums), block) in projected.iter_mut().zip(&kernel.unpack(sums)).zip(group) {
                     for lane in 0..LANES {
                         projected[lane] =
-                            to_byte(sums[lane].wrapping_add(block.bias[lane]) as f32 * block.scale[lane]);
+                            sums[lane].wrapping_add(block.bias[lane]) as f32 * block.scale[lane];
                     }
                 }
             }
-            let output = output.split_off_mut(..outputs).expect("the output has room for every patch");
-            output.copy_from_slice(&projected.as_flattened().as_flattened()[..outputs]);
+            // Whole blocks, whose filling is zero.
+            let mut bytes = [0; DIMENSIONS];
+            to_bytes(projected.as_flattened()[..own.len()].as_flattened(), &mut bytes);
+            output
+                .split_off_mut(..outputs)
+                .expect("the output has room for every patch")
+                .copy_from_slice(&bytes[..outputs]);
         }
     }
 }

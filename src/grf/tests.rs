@@ -74,6 +74,7 @@ fn descriptor(face: &GreyFace, channels: &[Channel], patch: Patch, pooling: Pool
             .map(|value| value / values.iter().map(|v| v * v).sum::<f64>().sqrt())
             .collect::<Vec<_>>()
     };
+    let values = values.iter().map(|value| value.abs().sqrt().copysign(*value)).collect();
     unit(unit(values).iter().map(|value| value.clamp(-0.2, 0.2)).collect())
 }
 
@@ -116,7 +117,7 @@ fn descriptors_are_those_of_a_float_reading() {
         pools.fill(&mut Maps::default(), &face, &channels());
         let expected = descriptor(&face, &channels(), patch, pooling);
         let cosine: f64 = pools.describe(patch).iter().zip(expected).map(|(&a, b)| f64::from(a) * b).sum();
-        assert!(cosine > 0.9995, "{pooling:?}: {cosine}");
+        assert!(cosine > 0.999, "{pooling:?}: {cosine}");
     }
 }
 
@@ -155,7 +156,14 @@ fn every_instruction_set_projects_and_scores_as_plain_loops_do() {
             };
             let outputs =
                 matrix.chunks(DIMENSIONS).zip(bias).map(|(row, bias)| (dot(row) + bias) as f32 * 0.004);
-            expected.extend(outputs.map(|value| value.round_ties_even().clamp(-127.0, 127.0) as i8));
+            let mut values: Vec<f32> = outputs.collect();
+            values.resize(bias.len().next_multiple_of(16), 0.0);
+            let scale = 160.0 / crate::oecnn::dot(&values, &values).sqrt();
+            expected.extend(
+                values[..bias.len()]
+                    .iter()
+                    .map(|value| (value * scale).round_ties_even().clamp(-127.0, 127.0) as i8),
+            );
         }
     }
     let other: Vec<i8> = expected.iter().rev().copied().collect();

@@ -14,5 +14,5 @@ pub(crate) mod tests;
 mod unfold;
 
 pub use graph::*;
-pub use network::{Network, Output, Workspace};
+pub use network::{Network, Workspace};
 pub use tensor::{Shape, Size};

@@ -73,8 +73,6 @@ pub struct Workspace {
 pub struct Output<'a> {
     /// Of the map.
     pub size: Size,
-    /// Values in each pixel.
-    pub channels: usize,
     /// By row, column and channel.
     pub values: &'a [f32],
 }
@@ -192,7 +190,7 @@ impl Network {
         let layout = self.layout(size);
         self.steps.iter().enumerate().filter_map(move |(index, step)| {
             let values = &workspace.floats[layout.floats[index].clone()];
-            Some(Output { size: layout.shapes[index + 1].size, channels: step.output_channels?, values })
+            step.output_channels.map(|_| Output { size: layout.shapes[index + 1].size, values })
         })
     }
 

@@ -17,15 +17,13 @@ pub(super) fn plan(graph: &Graph, shapes: &[Shape]) -> (Vec<Range<usize>>, usize
 
     let mut places: Vec<Range<usize>> = Vec::with_capacity(shapes.len());
     for (id, shape) in shapes.iter().enumerate() {
-        let mut taken: Vec<&Range<usize>> =
+        let taken: Vec<&Range<usize>> =
             (0..id).filter(|&i| last_reader[i] >= id).map(|i| &places[i]).collect();
-        taken.sort_by_key(|place| place.start);
         // The lowest gap that fits, so that layers keep returning to memory that is in the cache.
         let mut start = 0;
-        for place in taken {
-            if place.start >= start + shape.tiles() {
-                break;
-            }
+        while let Some(place) =
+            taken.iter().find(|place| place.start < start + shape.tiles() && start < place.end)
+        {
             start = place.end;
         }
         places.push(start..start + shape.tiles());

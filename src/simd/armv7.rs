@@ -22,6 +22,8 @@ impl Armv7 {
 
 /// `asm!` that may use q0 to q3 and q8 to q15: the registers that any call may overwrite. Naming them one by one
 /// would need the unstable `neon` target feature.
+///
+/// No `.rept` in it: LLVM sizes a block by its lines, and would place constants out of reach.
 macro_rules! neon {
     ($($line:expr),+ ; $($operands:tt)*) => {
         asm!(".fpu neon", $($line),+, $($operands)* clobber_abi("C"), options(nostack))
@@ -81,9 +83,8 @@ impl Kernel for Armv7 {
                 // one line of each square; updates four sums of each of the two pixels. q4 to q7 are declared.
                 unsafe {
                     neon!(
-                        ".irp sum, q8, q9, q10, q11, q12, q13, q14, q15",
-                        r"vmov.i32 \sum, #0",
-                        ".endr",
+                        "vmov.i32 q8, #0\n vmov.i32 q9, #0\n vmov.i32 q10, #0\n vmov.i32 q11, #0",
+                        "vmov.i32 q12, #0\n vmov.i32 q13, #0\n vmov.i32 q14, #0\n vmov.i32 q15, #0",
                         "2:",
                         "vld1.8 {{d0-d3}}, [r0], r1",
                         "vld1.8 {{d4-d7}}, [r2:256]!",
@@ -113,16 +114,18 @@ impl Kernel for Armv7 {
         // SAFETY: `self` proves NEON. Reads the four tiles and writes the four lines.
         unsafe {
             neon!(
-                ".rept 4",
+                "mov lr, #4",
+                "2:",
                 "vld1.8 {{q0}}, [r0]!",
                 "vld1.8 {{q1}}, [r1]!",
                 "vld1.8 {{q2}}, [r2]!",
                 "vld1.8 {{q3}}, [r3]!",
                 "vst4.8 {{d0, d2, d4, d6}}, [r12:256]!",
                 "vst4.8 {{d1, d3, d5, d7}}, [r12:256]!",
-                ".endr";
+                "subs lr, lr, #1",
+                "bne 2b";
                 inout("r0") rows[0] => _, inout("r1") rows[1] => _, inout("r2") rows[2] => _, inout("r3") rows[3] => _,
-                inout("r12") pixels => _,
+                inout("r12") pixels => _, out("lr") _,
             );
         }
     }
@@ -134,7 +137,8 @@ impl Kernel for Armv7 {
             // `vld4` puts each row in a register of its own.
             unsafe {
                 neon!(
-                    ".rept 2",
+                    "mov r3, #2",
+                    "2:",
                     "vld4.8 {{d0-d3}}, [r0:256]!",
                     "vld4.8 {{d4-d7}}, [r1:256]!",
                     "vld1.32 {{d20-d23}}, [r2]",
@@ -147,8 +151,9 @@ impl Kernel for Armv7 {
                     "vaddw.s16 q10, q10, d18",
                     "vaddw.s16 q11, q11, d19",
                     "vst1.32 {{d20-d23}}, [r2]!",
-                    ".endr";
-                    inout("r0") pixel => _, inout("r1") weights => _, inout("r2") sums => _,
+                    "subs r3, r3, #1",
+                    "bne 2b";
+                    inout("r0") pixel => _, inout("r1") weights => _, inout("r2") sums => _, out("r3") _,
                 );
             }
         }
@@ -167,10 +172,9 @@ impl Kernel for Armv7 {
             neon!(
                 "vldmia r1!, {{q8-q15}}", // positive, negative, offset, residual
                 "vldmia r1, {{q4-q7}}",   // shift
-                ".irp shift, q4, q5, q6, q7",
-                r"vneg.s32 \shift, \shift",
-                ".endr",
-                ".rept 4",
+                "vneg.s32 q4, q4\n vneg.s32 q5, q5\n vneg.s32 q6, q6\n vneg.s32 q7, q7",
+                "mov r12, #4",
+                "4:",
                 "vldmia r0!, {{q0-q3}}",
                 "vshl.s32 q0, q0, q4",
                 "vshl.s32 q1, q1, q5",
@@ -207,12 +211,14 @@ impl Kernel for Armv7 {
                 "vqshrn.s16 d1, q1, #{bits}",
                 "3:",
                 "vst1.8 {{q0}}, [r3]!",
-                ".endr";
+                "subs r12, r12, #1",
+                "bne 4b";
                 bits = const RESIDUAL_BITS,
                 inout("r0") &sums => _,
                 inout("r1") tail => _,
                 inout("r2") residual.map_or(std::ptr::null(), std::ptr::from_ref) => _,
                 inout("r3") output => _,
+                out("r12") _,
                 out("d8") _, out("d9") _, out("d10") _, out("d11") _,
                 out("d12") _, out("d13") _, out("d14") _, out("d15") _,
             );

@@ -24,48 +24,54 @@ macro_rules! sdots {
     };
 }
 
-/// One line of weights, in v4 to v7, against all four pixels. Each pair of registers is loaded again as soon as it
-/// is free, eight instructions before its next use: an in-order core does not wait for it.
-macro_rules! line {
+/// Loads the weights at `$offset` into one of v4 to v7.
+macro_rules! load {
+    ($weights:literal, $offset:expr) => {
+        concat!("ldr q", $weights, ", [{weights}, #", $offset, " + 16 * (", $weights, " - 4)]\n")
+    };
+}
+
+/// One line of weights against all four pixels. Each register is loaded again as soon as it is free, twelve products
+/// before its next use, so an in-order core never waits for it.
+#[rustfmt::skip]
+macro_rules! middle_line {
     ($four:literal, $next_line:literal) => {
         concat!(
-            sdots!($four, 4, 16 0, 20 1, 24 2, 28 3),
-            sdots!($four, 5, 17 0, 21 1, 25 2, 29 3),
-            "ldp q4, q5, [{weights}, #", $next_line, "]\n",
-            sdots!($four, 6, 18 0, 22 1, 26 2, 30 3),
-            sdots!($four, 7, 19 0, 23 1, 27 2, 31 3),
-            "ldp q6, q7, [{weights}, #", $next_line, " + 32]\n",
+            sdots!($four, 4, 16 0, 20 1, 24 2, 28 3), load!(4, $next_line),
+            sdots!($four, 5, 17 0, 21 1, 25 2, 29 3), load!(5, $next_line),
+            sdots!($four, 6, 18 0, 22 1, 26 2, 30 3), load!(6, $next_line),
+            sdots!($four, 7, 19 0, 23 1, 27 2, 31 3), load!(7, $next_line),
         )
     };
 }
 
-/// A square's last line, in quarters that free the registers of pixels and weights early for the `$load`s.
+/// A square's last line, in an order that frees the registers of pixels and weights early for the next square's loads.
+#[rustfmt::skip]
 macro_rules! last_line {
-    ($load_first_pixels:literal, $load_first_weights:literal) => {
+    ($first_pixels:expr, $first_weights:expr, $third_weights:expr) => {
         concat!(
-            sdots!(3, 4, 16 0, 20 1), sdots!(3, 5, 17 0, 21 1),
-            sdots!(3, 6, 18 0, 22 1), sdots!(3, 7, 19 0, 23 1),
-            $load_first_pixels, "\n",
-            sdots!(3, 4, 24 2, 28 3), sdots!(3, 5, 25 2, 29 3),
-            $load_first_weights, "\n",
-            sdots!(3, 6, 26 2, 30 3), sdots!(3, 7, 27 2, 31 3),
+            sdots!(3, 4, 16 0, 20 1), sdots!(3, 5, 17 0, 21 1), sdots!(3, 6, 18 0, 22 1), sdots!(3, 7, 19 0, 23 1),
+            $first_pixels,
+            sdots!(3, 4, 24 2, 28 3),
+            sdots!(3, 5, 25 2, 29 3), $first_weights,
+            sdots!(3, 6, 26 2, 30 3), $third_weights,
+            sdots!(3, 7, 27 2, 31 3),
         )
     };
 }
 
 /// A square's first line, in the order in which [`last_line`] loaded its operands.
+#[rustfmt::skip]
 macro_rules! first_line {
     () => {
         concat!(
             "ldp q2, q3, [{input}, #32]\n",
-            sdots!(0, 4, 16 0, 20 1),
-            "ldp q6, q7, [{weights}, #32]\n",
-            sdots!(0, 5, 17 0, 21 1),
-            sdots!(0, 4, 24 2, 28 3), sdots!(0, 5, 25 2, 29 3),
-            "ldp q4, q5, [{weights}, #64]\n",
-            sdots!(0, 6, 18 0, 22 1, 26 2, 30 3),
-            sdots!(0, 7, 19 0, 23 1, 27 2, 31 3),
-            "ldp q6, q7, [{weights}, #96]\n",
+            sdots!(0, 4, 16 0, 20 1), load!(7, 0),
+            sdots!(0, 5, 17 0, 21 1), sdots!(0, 6, 18 0, 22 1),
+            sdots!(0, 4, 24 2, 28 3), load!(4, 64),
+            sdots!(0, 5, 25 2, 29 3), load!(5, 64),
+            sdots!(0, 6, 26 2, 30 3), load!(6, 64),
+            sdots!(0, 7, 19 0, 23 1, 27 2, 31 3), load!(7, 64),
         )
     };
 }
@@ -81,17 +87,18 @@ fn dense(bias: [int32x4_t; 4], input: Column, weights: &[Square]) -> Sums {
         asm!(
             "ldp q0, q1, [{input}]",
             "ldp q4, q5, [{weights}]",
+            load!(6, 0),
+            "b 3f",
             "2:",
+            last_line!("ldp q0, q1, [{input}]\n", "ldp q4, q5, [{weights}, #256]!\n", load!(6, 0)),
+            "3:",
             first_line!(),
             "add {input}, {input}, {stride}",
-            line!(1, 128),
+            middle_line!(1, 128),
             "subs {depth}, {depth}, #1",
-            line!(2, 192),
-            "b.eq 3f",
-            last_line!("ldp q0, q1, [{input}]", "ldp q4, q5, [{weights}, #256]!"),
-            "b 2b",
-            "3:",
-            last_line!("", ""),
+            middle_line!(2, 192),
+            "b.ne 2b",
+            last_line!("", "", ""),
             input = inout(reg) input.tiles.as_ptr() => _,
             stride = in(reg) input.stride.wrapping_mul(size_of::<Tile>()),
             weights = inout(reg) weights.as_ptr() => _,

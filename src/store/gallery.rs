@@ -1,9 +1,13 @@
 //! Many enrolled people, searched at once.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    cmp::Reverse,
+    collections::{BinaryHeap, HashMap},
+    sync::Arc,
+};
 
 use super::{
-    Features,
+    Features, Template,
     index::{Index, Row},
 };
 use crate::{Engine, Error, Far, Feature, Result, error::ensure};
@@ -30,7 +34,7 @@ pub struct Gallery {
     index: Index,
     /// For each row.
     owners: Vec<Arc<str>>,
-    people: BTreeMap<Arc<str>, Person>,
+    people: HashMap<Arc<str>, Person>,
     /// Of all the people.
     tries: usize,
 }
@@ -42,7 +46,7 @@ impl Gallery {
     /// An empty gallery for `engine`'s features.
     pub fn new(engine: &Engine) -> Self {
         let index = Index::new(engine.0.kernels, engine.0.ensemble.dimensions());
-        Self { engine: engine.clone(), index, owners: Vec::new(), people: BTreeMap::new(), tries: 0 }
+        Self { engine: engine.clone(), index, owners: Vec::new(), people: HashMap::new(), tries: 0 }
     }
 
     /// Adds a person, in place of any of the same name.
@@ -82,8 +86,8 @@ impl Gallery {
         let Some(mut person) = self.people.remove(name) else { return false };
         self.tries -= person.tries;
         // From the end, so that no row of this person is the one that moves.
-        person.rows.sort_unstable();
-        for &row in person.rows.iter().rev() {
+        while let Some(row) = person.rows.iter().copied().max() {
+            person.rows.retain(|&other| other != row);
             self.index.swap_remove(row);
             self.owners.swap_remove(row);
             if let Some(moved) = self.owners.get(row).and_then(|owner| self.people.get_mut(owner)) {
@@ -93,7 +97,7 @@ impl Gallery {
         true
     }
 
-    /// The names, in order.
+    /// The names, in no order.
     pub fn names(&self) -> impl ExactSizeIterator<Item = &str> {
         self.people.keys().map(|name| &**name)
     }
@@ -113,25 +117,23 @@ impl Gallery {
 
     /// The `count` people nearest to `probe`, nearest first. They need not be the person: see [`Gallery::identify`].
     pub fn search(&self, probe: &Feature, count: usize) -> Result<Vec<Match>> {
-        // Rows are cut down to the best of each person only now and then, so that a long list costs no more a row.
-        let (count, mut found, mut floor) =
-            (count.min(self.people.len()), Vec::<(usize, f32)>::new(), f32::MIN);
-        let cut = |found: &mut Vec<(usize, f32)>| {
-            found.sort_by(|a, b| self.owners[a.0].cmp(&self.owners[b.0]).then(b.1.total_cmp(&a.1)));
-            found.dedup_by_key(|(row, _)| &self.owners[*row]);
-            found.sort_by(|a, b| b.1.total_cmp(&a.1));
-            found.truncate(count);
-            found.last().filter(|_| found.len() == count).map_or(f32::MIN, |last| last.1)
-        };
+        // Enough rows for `count` people, however many looks each has. Scores are above -2, so their bits with 2
+        // added are in their order.
+        let (rows, mut worst_first) = (count.saturating_mul(Template::MAX_LOOKS), BinaryHeap::new());
         self.scan(probe, &mut |row, score| {
-            found.push((row, score));
-            if found.len() > 2 * count {
-                floor = cut(&mut found);
-            }
-            floor
+            worst_first.push(Reverse(((score + 2.0).to_bits(), row, score.to_bits())));
+            let dropped = if worst_first.len() > rows { worst_first.pop() } else { None };
+            dropped.map_or(-2.0, |Reverse((.., score))| f32::from_bits(score))
         })?;
-        cut(&mut found);
-        Ok(found.into_iter().map(|(row, score)| Match { name: self.owners[row].clone(), score }).collect())
+        let mut is_listed = vec![false; self.owners.len()];
+        let best_first = worst_first.into_sorted_vec().into_iter();
+        let matches = best_first.map(|Reverse((_, row, score))| Match {
+            name: self.owners[row].clone(),
+            score: f32::from_bits(score),
+        });
+        let is_new =
+            |found: &Match| !std::mem::replace(&mut is_listed[self.people[&found.name].rows[0]], true);
+        Ok(matches.filter(is_new).take(count).collect())
     }
 
     /// The nearest person, without allocating.

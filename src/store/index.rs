@@ -170,3 +170,51 @@ impl Job for Scan<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        Isa,
+        oecnn::{dot, normalize},
+    };
+
+    fn unit(seed: usize, dimensions: usize) -> Vec<f32> {
+        let value = |index: usize| {
+            xxhash_rust::xxh3::xxh3_64_with_seed(&(index as u64).to_le_bytes(), seed as u64) as i32 as f32
+        };
+        let mut vector: Vec<f32> = (0..dimensions).map(value).collect();
+        normalize(&mut vector);
+        vector
+    }
+
+    #[test]
+    fn a_scan_gives_the_float_scores_and_the_same_bits_everywhere_after_removals() {
+        for (rows, dimensions) in [(3, 512), (66, 130), (131, 127), (200, 128)] {
+            let (probe, mut first) = (unit(1000, dimensions), None);
+            for isa in Isa::available() {
+                let (mut index, mut vectors) =
+                    (Index::new(Kernels::new(isa).unwrap(), dimensions), Vec::new());
+                vectors.extend(
+                    (0..rows)
+                        .map(|row| unit(row, dimensions))
+                        .inspect(|vector| index.push(&Row::new(vector))),
+                );
+                for row in [rows - 1, 1] {
+                    index.swap_remove(row);
+                    vectors.swap_remove(row);
+                }
+                let mut scores = Vec::new();
+                index.scan(&probe, &mut |row, score| {
+                    let exact = dot(&vectors[row], &probe);
+                    assert!(
+                        (score - exact).abs() < 0.004 && (index.score(row, &probe) - exact).abs() < 0.002
+                    );
+                    scores.push(score);
+                    -2.0
+                });
+                assert!(scores.len() == rows - 2 && scores == *first.get_or_insert(scores.clone()), "{isa}");
+            }
+        }
+    }
+}

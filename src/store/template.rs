@@ -30,7 +30,8 @@ pub struct Features {
     /// For each look, the mean of its views' centred identities, as a unit vector.
     pub(crate) rows: Vec<Row>,
     views: usize,
-    /// For each view, its GRF descriptor; none if the pack has no GRF.
+    /// For each view, its GRF descriptor. These are sealed with the views, since a search does not need them.
+    #[serde(skip)]
     pub(crate) descriptors: Vec<Secret>,
 }
 
@@ -79,7 +80,8 @@ impl Features {
         }
     }
 
-    /// The features at the start of a sealed template. If [`Features::fit`] says no, open the [`Template`] instead.
+    /// The features at the start of a sealed template. If [`Features::fit`] says no, open the [`Template`] instead;
+    /// so too for a lock in low power, which cannot screen for a person without the rest.
     pub fn open(key: &Key, sealed: &[u8]) -> Result<Self> {
         let part = sealed.get(..Self::extent(sealed)?.0).ok_or_else(|| damaged("it is cut off"))?;
         key.open(part, Self::HEADER_BYTES).ok_or_else(wrong_key)
@@ -162,10 +164,11 @@ impl Template {
     /// A wrong key, another name, any damage and a newer format are each an error.
     pub fn open(engine: &Engine, key: &Key, name: &str, sealed: &[u8]) -> Result<Self> {
         check_name(name)?;
-        let (features, (start, end)) = (Features::open(key, sealed)?, Features::extent(sealed)?);
+        let (mut features, (start, end)) = (Features::open(key, sealed)?, Features::extent(sealed)?);
         ensure!(features.name == name, InvalidTemplate, "it belongs to another name");
         ensure!(sealed.len() == end, InvalidTemplate, "it has {} bytes and should have {end}", sealed.len());
-        let looks: Vec<Vec<View>> = key.open(sealed, start).ok_or_else(wrong_key)?;
+        let looks: Vec<Vec<View>>;
+        (looks, features.descriptors) = key.open(sealed, start).ok_or_else(wrong_key)?;
         let is_look = |views: &Vec<View>| (1..=MAX_VIEWS_PER_LOOK).contains(&views.len());
         ensure!(
             (1..=Self::MAX_LOOKS).contains(&looks.len()) && looks.iter().all(is_look),
@@ -180,12 +183,13 @@ impl Template {
     /// The bytes to store.
     pub fn seal(&self, key: &Key) -> Result<Vec<u8>> {
         let features_end = Features::HEADER_BYTES + sealed_length(&self.features);
-        let end = features_end + sealed_length(&self.looks);
+        let views = (&self.looks, &self.features.descriptors);
+        let end = features_end + sealed_length(&views);
         let mut bytes = Vec::with_capacity(end);
         bytes.extend(MAGIC);
         bytes.extend([VERSION, features_end as u32, end as u32].map(u32::to_le_bytes).as_flattened());
         key.seal(&self.features, &mut bytes)?;
-        key.seal(&self.looks, &mut bytes)?;
+        key.seal(&views, &mut bytes)?;
         Ok(bytes)
     }
 

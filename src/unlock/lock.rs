@@ -84,7 +84,10 @@ impl Lock {
 
     /// Lets a person unlock, in place of any of the same name. It ends the attempt.
     pub fn add(&mut self, person: &Features) -> Result<()> {
-        self.attempt = None;
+        if !person.fit(self.session.engine()) {
+            return Err(Error::ModelMismatch);
+        }
+        self.remove(person.name());
         self.gallery.add(person)?;
         self.screen.iter_mut().for_each(|screen| screen.add(person));
         Ok(())
@@ -93,8 +96,9 @@ impl Lock {
     /// Stops a person from unlocking, and tells whether there was one. It ends the attempt.
     pub fn remove(&mut self, name: &str) -> bool {
         self.attempt = None;
-        self.screen.iter_mut().for_each(|screen| screen.remove(name));
-        self.gallery.remove(name)
+        let was_there = self.gallery.remove(name);
+        self.screen.iter_mut().filter(|_| was_there).for_each(|screen| screen.remove(name));
+        was_there
     }
 
     /// Forgets all failures. Call it after the app's own PIN or password, and after the first enrolment.

@@ -135,10 +135,9 @@ impl Prepared {
                         patch,
                         #[inline(always)]
                         |values| {
-                            bytes
-                                .iter_mut()
-                                .zip(values)
-                                .for_each(|(byte, &value)| *byte = quantize_descriptor(value))
+                            for (byte, &value) in bytes.iter_mut().zip(values) {
+                                *byte = quantize_descriptor(value);
+                            }
                         },
                     );
                 }

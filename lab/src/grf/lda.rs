@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use facerec::{
-    internals::Projection,
+    internals::{Projection, dot, to_bytes},
     tools::{pairs::Pair, progress},
 };
 use indicatif::ParallelProgressIterator;
@@ -16,10 +16,8 @@ use super::{descriptors::Described, svm::Features};
 const ENERGY: f32 = 0.99;
 /// Pairs of each kind: 100 for each dimension is plenty.
 const MAX_PAIRS: usize = 12_800;
-/// A projected value's standard deviation, in bytes: four of them fit.
-const SPREAD: f32 = 32.0;
 
-/// From a descriptor, counted in its bytes' units, to values that fill a byte: `matrix * (descriptor - mean)`.
+/// From a descriptor, counted in its bytes' units, to its projection: `matrix * (descriptor - mean)`.
 #[derive(Serialize, Deserialize)]
 pub struct Lda {
     /// By output and input.
@@ -68,10 +66,10 @@ impl Lda {
             .solve_lower_triangular(&pca.transpose())?;
         let (rotation, spreads) = leading(&whiten * between * whiten.transpose());
         let rows = rotation.transpose() * whiten;
-        let value = |index: usize| {
-            rows[(index / rows.ncols(), index % rows.ncols())] * SPREAD
-                / (spreads[index / rows.ncols()] / 2.0).sqrt()
-        };
+        // A ratio of 1 tells nobody apart, so such outputs should count for little of the length.
+        let weight = |output: usize| (spreads[output] - 1.0).max(0.02).sqrt().sqrt();
+        let value =
+            |index: usize| rows[(index / rows.ncols(), index % rows.ncols())] * weight(index / rows.ncols());
 
         let mut mean = vec![0.0; described.dimensions];
         for pair in different {
@@ -86,7 +84,9 @@ impl Lda {
     pub fn apply(&self, descriptor: &[f32]) -> impl Iterator<Item = f32> {
         let centered: Vec<f32> =
             descriptor.iter().zip(&self.mean).map(|(value, mean)| 200.0 * value - mean).collect();
-        self.matrix.chunks(self.mean.len()).map(move |row| facerec::internals::dot(row, &centered))
+        let values: Vec<f32> = self.matrix.chunks(self.mean.len()).map(|row| dot(row, &centered)).collect();
+        let scale = 160.0 / dot(&values, &values).sqrt();
+        values.into_iter().map(move |value| value * scale)
     }
 
     pub fn quantized(&self) -> Projection<'static> {
@@ -144,10 +144,7 @@ pub fn project(described: &Described, ldas: &[Lda]) -> Features {
             }
             let outputs = (inputs.dot(&matrix.t()) + bias) * scale;
             for (bytes, values) in bytes.chunks_mut(length).zip(outputs.axis_iter(Axis(0))) {
-                bytes[start..]
-                    .iter_mut()
-                    .zip(values)
-                    .for_each(|(byte, &value)| *byte = facerec::internals::to_byte(value));
+                to_bytes(values.as_slice().expect("rows are contiguous"), &mut bytes[start..]);
             }
             start += bias.len();
         }

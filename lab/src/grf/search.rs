@@ -58,36 +58,46 @@ impl Objective {
         Self { tie_breaks: rows.par_iter().map(tie_break).collect(), rows, folds }
     }
 
-    /// The rate when the distances are `sums` plus `sign` times those of `candidate`.
-    fn rate(&self, sums: &[i32], candidate: usize, sign: i32) -> f64 {
+    /// The rate when the distances are `sums` plus `sign` times those of `candidate`. Given only some of each fold's
+    /// `strangers`, it is an upper bound.
+    fn rate(&self, sums: &[i32], (candidate, sign): (usize, i32), strangers: &[Vec<usize>]) -> f64 {
         let row = &self.rows[candidate];
-        let rates = self.folds.iter().map(|Fold { different, same }| {
-            vectorized(
+        let rates = self.folds.iter().zip(strangers).map(|(Fold { different, same }, strangers)| {
+            let mut distances: Vec<i32> =
+                strangers.iter().map(|&pair| sums[pair] + sign * i32::from(row[pair])).collect();
+            let threshold = if distances.is_empty() {
+                i32::MAX
+            } else {
+                *distances.select_nth_unstable(accepted(different)).1
+            };
+            let (sums, row) = (&sums[same.clone()], &row[same.clone()]);
+            let count = vectorized(
                 #[inline(always)]
                 || {
-                    let distance = |(sum, &own): (&i32, &u16)| sum + sign * i32::from(own);
-                    // The nearest strangers, of whom all but the last may be accepted.
-                    let mut nearest = vec![i32::MAX; (FPR * different.len() as f64) as usize + 1];
-                    for (sums, row) in
-                        sums[different.clone()].chunks(64).zip(row[different.clone()].chunks(64))
-                    {
-                        if sums.iter().zip(row).map(distance).fold(i32::MAX, i32::min)
-                            < nearest[nearest.len() - 1]
-                        {
-                            sums.iter()
-                                .zip(row)
-                                .map(distance)
-                                .for_each(|distance| keep_if_nearer(&mut nearest, distance));
-                        }
+                    let mut count = 0;
+                    for (sum, &own) in sums.iter().zip(row) {
+                        count += i32::from(sum + sign * i32::from(own) < threshold);
                     }
-                    let (threshold, genuine) =
-                        (nearest[nearest.len() - 1], sums[same.clone()].iter().zip(&row[same.clone()]));
-                    f64::from(genuine.map(|pair| i32::from(distance(pair) < threshold)).sum::<i32>())
-                        / same.len().max(1) as f64
+                    count
                 },
-            )
+            );
+            f64::from(count) / same.len().max(1) as f64
         });
         rates.sum::<f64>() / self.folds.len() as f64
+    }
+
+    /// Each fold's pairs of two people: all, or only the `extra` nearest beyond those that may be accepted.
+    fn strangers(&self, sums: &[i32], extra: usize) -> Vec<Vec<usize>> {
+        let nearest = |Fold { different, .. }: &Fold| {
+            let (mut pairs, count) =
+                (different.clone().collect::<Vec<_>>(), accepted(different).saturating_add(extra));
+            if count < pairs.len() {
+                pairs.select_nth_unstable_by_key(count, |&pair| sums[pair]);
+                pairs.truncate(count);
+            }
+            pairs
+        };
+        self.folds.iter().map(nearest).collect()
     }
 
     fn sums(&self, subset: &[usize]) -> Vec<i32> {
@@ -100,24 +110,36 @@ impl Objective {
 
     /// The rate of `subset`.
     pub fn of(&self, subset: &[usize]) -> f64 {
-        self.rate(&self.sums(subset), 0, 0)
+        let sums = self.sums(subset);
+        self.rate(&sums, (0, 0), &self.strangers(&sums, usize::MAX))
     }
 
     /// Of `candidates`, the one whose joining or leaving `subset` gives the highest J, and that J.
+    ///
+    /// The strangers who are nearest now nearly always set the next threshold too. So they give each candidate a bound,
+    /// and only those whose bound could win are judged on all.
     fn best(&self, subset: &[usize], candidates: &[usize], sign: i32) -> (usize, f64) {
         let (sums, ties) =
             (self.sums(subset), subset.iter().map(|&member| self.tie_breaks[member]).sum::<f64>());
-        let value = |&candidate: &usize| {
+        let value = |candidate: usize, strangers: &[Vec<usize>]| {
             (
                 candidate,
-                self.rate(&sums, candidate, sign) + ties + f64::from(sign) * self.tie_breaks[candidate],
+                self.rate(&sums, (candidate, sign), strangers)
+                    + ties
+                    + f64::from(sign) * self.tie_breaks[candidate],
             )
         };
-        candidates
-            .par_iter()
-            .map(value)
-            .max_by(|a, b| a.1.total_cmp(&b.1).then(b.0.cmp(&a.0)))
-            .expect("there are candidates")
+        let (nearest, all) = (self.strangers(&sums, 8), self.strangers(&sums, usize::MAX));
+        let mut bounds: Vec<_> = candidates.par_iter().map(|&candidate| value(candidate, &nearest)).collect();
+        bounds.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let mut best = (0, f64::MIN);
+        for (candidate, bound) in bounds {
+            if bound <= best.1 {
+                break;
+            }
+            best = std::cmp::max_by(value(candidate, &all), best, |a, b| a.1.total_cmp(&b.1));
+        }
+        best
     }
 
     /// The best subset found of each size from 1 to `size`.
@@ -149,13 +171,9 @@ impl Objective {
     }
 }
 
-#[inline(always)]
-fn keep_if_nearer(nearest: &mut [i32], distance: i32) {
-    if distance < nearest[nearest.len() - 1] {
-        let place = nearest.partition_point(|&known| known <= distance);
-        nearest[place..].rotate_right(1);
-        nearest[place] = distance;
-    }
+/// How many of these pairs of two people may be accepted.
+fn accepted(different: &std::ops::Range<usize>) -> usize {
+    (FPR * different.len() as f64) as usize
 }
 
 #[cfg(test)]

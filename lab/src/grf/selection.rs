@@ -56,11 +56,15 @@ fn distances(described: &Described, pairs: &[Pair]) -> Vec<Vec<u16>> {
             || {
                 let mut distances = vec![0; described.patches];
                 for (patch, distance) in distances.iter_mut().enumerate() {
-                    let values =
-                        described.of(pair.photos[0], patch).iter().zip(described.of(pair.photos[1], patch));
-                    let squares = values.map(|(&a, &b)| i32::from(i16::from(a) - i16::from(b)).pow(2));
-                    // Descriptors are 200 long, so a square is at most 160,000.
-                    *distance = (squares.sum::<i32>() / 4) as u16;
+                    let mut squares = 0;
+                    for (&a, &b) in
+                        described.of(pair.photos[0], patch).iter().zip(described.of(pair.photos[1], patch))
+                    {
+                        let difference = i32::from(i16::from(a) - i16::from(b));
+                        squares += difference * difference;
+                    }
+                    // Descriptors are 200 long, so this is at most 40,000.
+                    *distance = (squares / 4) as u16;
                 }
                 distances
             },

@@ -78,13 +78,8 @@ impl<'a> Problem<'a> {
             (self.features.of(pair.photos[0]), self.features.of(pair.photos[1]), &self.mean[..length]);
         input[length] = BIAS_INPUT;
         let input = &mut input[..length];
-        match self.form {
-            form @ PairForm::Difference => {
-                (0..length).for_each(|i| input[i] = (form.apply(a[i], b[i]) - mean[i]) * scale)
-            }
-            form @ PairForm::Product => {
-                (0..length).for_each(|i| input[i] = (form.apply(a[i], b[i]) - mean[i]) * scale)
-            }
+        for i in 0..length {
+            input[i] = (self.form.apply(a[i], b[i]) - mean[i]) * scale;
         }
     }
 

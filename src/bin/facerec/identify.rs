@@ -33,7 +33,7 @@ pub struct Args {
 pub fn run(args: &Args, options: &Options) -> Result<Exit> {
     let (engine, store) = (options.engine()?, args.location.open_enrolled()?);
     let mut gallery = Gallery::new(&engine);
-    store.load_all(&engine, |features| gallery.add(features))?;
+    store.load_all(&engine, false, |features| gallery.add(features))?;
     let threshold = gallery.threshold(args.strictness.far())?;
 
     batch::print_each(options, &engine, &batch::expand(&args.images)?, |session, path| {

@@ -213,18 +213,19 @@ impl Store {
         Ok(())
     }
 
-    /// Hands everyone's features for `engine` to `add`.
+    /// Hands everyone's features for `engine` to `add`. Whole files are read only where they must be.
     pub fn load_all(
         &self,
         engine: &Engine,
+        with_grf: bool,
         mut add: impl FnMut(&Features) -> facerec::Result<()>,
     ) -> Result<()> {
-        let (mut stale, mut count) = (Vec::new(), 0);
+        let (mut whole, mut count) = (Vec::new(), 0);
         self.for_each_head(|features| {
             let features = features?;
             count += 1;
-            if !features.fit(engine) {
-                stale.push(features.name().to_owned());
+            if with_grf || !features.fit(engine) {
+                whole.push(features.name().to_owned());
                 return Ok(());
             }
             Ok(add(&features)?)
@@ -232,11 +233,13 @@ impl Store {
         ensure!(count > 0, "{}: nobody is enrolled", self.folder.display());
         crate::batch::for_each(
             engine,
-            &stale,
+            &whole,
             |_, name| self.read(engine, name),
             |_, template| {
                 let template = template?;
-                self.save(&template)?;
+                if template.is_stale() {
+                    self.save(&template)?;
+                }
                 Ok(add(template.features())?)
             },
         )

@@ -124,7 +124,7 @@ pub fn run(args: &Args, options: &Options) -> Result<Exit> {
         let template = store.load(&engine, &parse_name(name.to_str().context("the name is not UTF-8")?)?)?;
         lock.add(template.features())?;
     } else {
-        store.load_all(&engine, |features| lock.add(features))?;
+        store.load_all(&engine, args.attempt.low_power, |features| lock.add(features))?;
     }
 
     let last = args.attempt.attempt(&mut lock, &frames, now_ms(), |path, step| {

@@ -1,0 +1,197 @@
+"""Measure the figures of docs/accuracy.md again, and fail if one is past its limit.
+
+usage: figures.py BIN_DIR TEST_MATERIAL [SECTION...]      TEST_MATERIAL holds data/ and models/third-party/.
+"""
+
+import json
+import math
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from PIL import Image
+
+ROOT = Path(__file__).resolve().parent.parent
+BIN, MATERIAL = Path(sys.argv[1]).resolve(), Path(sys.argv[2]).resolve()
+DATA, OTHERS = MATERIAL / "data", MATERIAL / "models/third-party"
+passes: list[bool] = []
+
+
+def facerec(*words: object, check: bool = True) -> list[dict]:
+    result = subprocess.run(
+        [BIN / "facerec", "--json", *map(str, words)], stdout=subprocess.PIPE, check=check
+    )
+    return [json.loads(line) for line in result.stdout.splitlines()]
+
+
+def imported(
+    model: Path, role: str, pack: Path, *options: object, faces: Path = DATA / "calibration"
+) -> Path:
+    words = ["import", model, "--role", role, "--calibration", faces, "-o", pack, *options]
+    subprocess.run([BIN / "facerec-lab", *map(str, words)], check=True)
+    return pack
+
+
+def expect(name: str, value: float, least: float = -math.inf, most: float = math.inf) -> None:
+    passes.append(least <= value <= most)
+    print(f"{'ok' if passes[-1] else 'FAILED':<7}{name}: {value:.5g}", flush=True)
+
+
+def in_float(model: Path, inputs: list[np.ndarray]) -> np.ndarray:
+    session = onnxruntime.InferenceSession(model)
+    feeds = ({session.get_inputs()[0].name: x.astype("f4").transpose(2, 0, 1)[None]} for x in inputs)
+    return np.array([session.run(None, feed)[0].ravel() for feed in feeds])
+
+
+def recognition(work: Path) -> None:
+    lfw = facerec("eval", "pairs", DATA / "lfw/pairs.txt")[0]
+    expect("LFW accuracy", lfw["accuracy"], least=0.9945)
+    expect("LFW photos too poor to compare", lfw["too_poor_to_compare"], most=8)
+    everyone = facerec("eval", "people", DATA / "lfw/images", "--face", "central")[0]
+    expect("LFW all pairs, TAR at FAR 2e-5", everyone["tar_at_2e-5"], least=0.975)
+    expect("FG-NET TAR at FAR 1e-3", facerec("eval", "people", DATA / "fgnet")[0]["tar_at_1e-3"], least=0.49)
+    (work / "even").mkdir()
+    for photo in (DATA / "fgnet").glob("??[02468]A*"):
+        shutil.copy(photo, work / "even")
+    expect(
+        "FG-NET age error, even-numbered people",
+        facerec("eval", "people", work / "even")[0]["age_error"],
+        most=5,
+    )
+    expect(
+        "LFW accuracy of GRF",
+        facerec("eval", "pairs", DATA / "lfw/pairs.txt", "--method", "grf")[0]["accuracy"],
+        least=0.91,
+    )
+
+    crops = sorted(DATA.glob("cohorts/*/*"))[::27]
+    pixels = [np.asarray(Image.open(crop).convert("RGB"))[:, 8:104] / 127.5 - 1 for crop in crops]
+    floats = in_float(ROOT / "lab/networks/oe_cnn.onnx", pixels)
+    ours = np.array([line["identity"] for line in facerec("embed", "--aligned", *crops)])
+    expect(
+        "mean cosine to float", ((floats * ours).sum(1) / np.linalg.norm(floats, axis=1)).mean(), least=0.99
+    )
+
+
+def strangers(work: Path) -> None:
+    sface = work / "sface.onnx"
+    subprocess.run(
+        [sys.executable, OTHERS / "sface/to_float.py", next(OTHERS.glob("sface/*.onnx")), sface], check=True
+    )
+    judge = imported(sface, "embedder", work / "sface.pack", "--mean", 0, "--scale", 1)
+    for group in facerec("eval", "strangers", DATA / "cohorts", "--aligned", "--judge", judge):
+        for name, rate in (("1e-3", 1e-3), ("1e-4", 1e-4)):
+            limit = (
+                2 * rate * group["pairs"]
+            )  # twice the stated rate, and two standard deviations of the count
+            expect(
+                f"{group['group']} accepted at {name}",
+                group[f"accepted_at_{name}"],
+                most=limit + 2 * limit**0.5,
+            )
+        expect(f"{group['group']} rate by default", group["accepted_at_2e-5"] / group["pairs"], most=1e-3)
+
+
+def attempts(work: Path) -> None:
+    subprocess.run([sys.executable, ROOT / "benches/unlock_plan.py", BIN / "facerec", DATA, work], check=True)
+    lines = facerec("eval", "attempts", work / "match.jsonl", "--liveness", "off")
+    groups = {line["group"]: line for line in lines + facerec("eval", "attempts", work / "liveness.jsonl")}
+    floors = {"ORL owners": 0.98, "live turns to 45 degrees": 0.95}
+    for name, group in groups.items():
+        is_owner, ceiling = "owners" in name or "live" in name, 0.02 if "folded" in name else 0
+        share = group["accepted"] / group["attempts"]
+        expect(
+            f"{name} ({group['attempts']}; {group['causes']})",
+            share,
+            floors.get(name, 0),
+            1 if is_owner else ceiling,
+        )
+    for name in ("made: flat", "made: bent", "made: folded"):
+        expect(
+            f"{name}, as far as the geometry",
+            groups[name]["causes"]["not_live"] / groups[name]["attempts"],
+            least=0.9,
+        )
+
+    plan = [
+        line
+        for line in (work / "match.jsonl").read_text().splitlines()
+        if "ORL" in line or "Pointing" in line
+    ]
+    (work / "screen.jsonl").write_text(
+        "\n".join(line for i, line in enumerate(plan) if "owners" in line or i % 3 == 0)
+    )
+    for group in facerec("eval", "attempts", work / "screen.jsonl", "--screening"):
+        limits = (0.99, 1) if "owners" in group["group"] else (0, 0.3)
+        expect(
+            f"{group['group']} past GRF ({group['frames']} frames)",
+            group["passed"] / group["frames"],
+            *limits,
+        )
+
+
+def other_networks(work: Path) -> None:
+    pack = imported(OTHERS / "espressif/mfn_fp32.onnx", "embedder", work / "mfn.pack")
+    store = ("--store", work / "store")
+    facerec("enroll", "owner", *(DATA / f"orl/s1/{n}.pgm" for n in (1, 2, 3)), *store)
+    for person, wanted in (("s1", 1), ("s2", 0)):
+        last = facerec(
+            "unlock",
+            "owner",
+            DATA / f"orl/{person}/7.pgm",
+            "--liveness",
+            "off",
+            "--pack",
+            pack,
+            *store,
+            check=False,
+        )[-1]
+        expect(
+            f"{person} unlocks an old template under MobileFaceNet",
+            last["outcome"] == "accepted",
+            wanted,
+            wanted,
+        )
+
+    models, pack = sorted(OTHERS.glob("minifasnet/*.onnx")), work / "passive.pack"
+    for index, model in enumerate(models):
+        imported(model, "liveness", pack, *(("--pack", pack) if index else ()), faces=DATA / "fddb/images")
+    for kind, limit in (("live", 2), ("print", 5)):
+        found = [
+            (line["file"], line["faces"][0])
+            for line in facerec("detect", DATA / "nuaa" / kind, "--pack", pack)
+            if line["faces"]
+        ]
+        scores = 0
+        for model in models:
+            logits = in_float(
+                model, [box_crop(file, face["box"], float(model.name.split("_")[0])) for file, face in found]
+            )
+            scores += np.exp(logits[:, 1]) / np.exp(logits).sum(1) / len(models)
+        ours, floats = sum(face["liveness"] >= 0.5 for _, face in found), int((scores >= 0.5).sum())
+        expect(
+            f"MiniFASNet finds live {ours} (float {floats}) of {len(found)} {kind} frames; apart",
+            abs(ours - floats),
+            most=limit,
+        )
+
+
+def box_crop(file: str, box: list[float], scale: float) -> np.ndarray:
+    """MiniFASNet's input as its makers cut it: BGR, and shrunk bilinearly without averaging."""
+    image, size = Image.open(file).convert("RGB"), np.array(box[2:])
+    side = size * min(scale, *(np.array(image.size) / size))
+    left, top = np.clip(np.array(box[:2]) + 0.5 + (size - side) / 2, 0, np.maximum(image.size - side, 0))
+    crop = image.transform((80, 80), Image.EXTENT, (left, top, left + side[0], top + side[1]), Image.BILINEAR)
+    return np.asarray(crop)[..., ::-1]
+
+
+for section in (recognition, strangers, attempts, other_networks):
+    if section.__name__ in sys.argv[3:] or not sys.argv[3:]:
+        with tempfile.TemporaryDirectory() as folder:
+            section(Path(folder))
+print(f"{sum(passes)} passed, {passes.count(False)} failed")
+sys.exit(not all(passes))

@@ -1,0 +1,168 @@
+//! Attempts.
+
+use std::iter::repeat_n;
+
+use facerec::*;
+use image::{RgbImage, imageops};
+
+use crate::common::*;
+
+fn lock(liveness: Liveness) -> Lock {
+    Disk::default().fresh_lock(with_liveness(liveness))
+}
+
+#[test]
+fn the_owner_is_accepted_and_a_stranger_is_rejected() {
+    let (mut lock, [owner, stranger]) = (lock(Liveness::Off), ["obama-2", "biden"].map(selfie));
+    let step = attempt(&mut lock, repeat_n(&stranger, 50), 0);
+    assert_eq!(
+        (step.outcome, step.reason, step.name, step.attempts_left),
+        (Outcome::Rejected, Reason::NoMatch, None, 4)
+    );
+    let step = attempt(&mut lock, [&owner], 1000);
+    assert_eq!(
+        (step.outcome, step.name.as_deref(), step.attempts_left),
+        (Outcome::Accepted, Some("owner"), 5)
+    );
+    assert!(step.bounds.unwrap().contains(Point::new(160.0, 120.0)));
+    assert_eq!(
+        attempt(&mut lock, [&stranger], 2000).outcome,
+        Outcome::Pending,
+        "an acceptance does not last"
+    );
+}
+
+#[test]
+fn a_door_lock_knows_each_of_its_people_until_they_are_removed() {
+    let (mut lock, biden) = (lock(Liveness::Off), selfie("biden"));
+    lock.add(enrolled("guest", "biden").features()).unwrap();
+    assert_eq!(attempt(&mut lock, [&biden], 0).name.as_deref(), Some("guest"));
+    assert!(lock.remove("guest") && !lock.remove("guest"));
+    assert_eq!(attempt(&mut lock, repeat_n(&biden, 9), 1000).outcome, Outcome::Rejected);
+    assert!(lock.remove("owner") && lock.feed(&frame(&biden), 5000).is_err());
+}
+
+#[test]
+fn poor_frames_give_hints_and_cost_no_trial() {
+    let (mut lock, owner) = (lock(Liveness::Off), selfie("obama-2"));
+    let poor = [
+        (RgbImage::new(320, 240), Hint::NoFace),
+        (mapped(&owner, |level| level / 16), Hint::TooDark),
+        (imageops::blur(&owner, 5.0), Hint::Blurred),
+    ];
+    for (index, (image, hint)) in poor.iter().enumerate() {
+        assert_eq!(attempt(&mut lock, [image], 100 * index as u64).hint, *hint);
+    }
+    let step = lock.feed(&frame(&owner), 10_001).unwrap();
+    assert_eq!((step.outcome, step.reason, step.attempts_left), (Outcome::TimedOut, Reason::NoGoodFrame, 5));
+}
+
+#[test]
+fn a_lit_face_on_black_unlocks_though_every_second_frame_is_black() {
+    let (owner, black) = (selfie("obama-2"), RgbImage::new(320, 240));
+    let is_face =
+        |x: u32, y: u32| Point::new(x as f32 * 1.3, y as f32).distance(Point::new(208.0, 120.0)) < 75.0;
+    let on_black =
+        RgbImage::from_fn(320, 240, |x, y| if is_face(x, y) { owner[(x, y)] } else { image::Rgb([0; 3]) });
+    let mut lock = lock(Liveness::Device);
+    // The match must outlast the black frames, since the comparisons would not.
+    assert_eq!(
+        attempt(&mut lock, [&black, &on_black].into_iter().cycle().take(21), 0).outcome,
+        Outcome::Pending
+    );
+    assert_eq!(
+        lock.feed_with_verdict(&frame(&on_black), 2100, Some(true)).unwrap().outcome,
+        Outcome::Accepted
+    );
+}
+
+#[test]
+fn a_still_that_is_shifted_turned_and_bent_never_unlocks() {
+    let still = selfie("obama-1");
+    let shown = |index: usize| {
+        let (swing, bend) = ((index % 10) as f32 / 4.5 - 1.0, (index / 10) as f32);
+        RgbImage::from_fn(320, 240, |x, y| {
+            let (u, v) = (x as f32 - 160.0 - 15.0 * swing, y as f32 - 120.0);
+            let depth = 1.0 / (1.0 + swing * u / 500.0);
+            let across =
+                (u * (1.0 + 0.4 * swing.abs()) + 0.1 * swing * v) * depth + bend * swing * u * u / 400.0;
+            imageops::interpolate_bilinear(&still, across + 160.0, v * depth + 120.0)
+                .unwrap_or(image::Rgb([90; 3]))
+        })
+    };
+    let mut lock = lock(Liveness::On);
+    let step = attempt(&mut lock, &(0..30).map(shown).collect::<Vec<_>>(), 0);
+    assert!(
+        step.outcome == Outcome::Pending && matches!(step.hint, Hint::TurnLeft | Hint::TurnRight),
+        "{step:?}"
+    );
+    let step = lock.feed_with_verdict(&frame(&still), 3000, Some(true)).unwrap();
+    assert_eq!(step.outcome, Outcome::Pending, "a device's yes counts only where the settings say so");
+    let step = lock.cancel(3100).unwrap();
+    assert_eq!((step.reason, step.attempts_left), (Reason::NotLive, 4));
+}
+
+#[test]
+fn the_devices_verdict_counts_only_for_the_matched_face() {
+    let (mut lock, [owner, stranger]) = (lock(Liveness::Device), ["obama-2", "biden"].map(selfie));
+    assert_eq!(attempt(&mut lock, [&owner], 0).outcome, Outcome::Pending);
+    let mut swapped =
+        (1..40).map(|index| lock.feed_with_verdict(&frame(&stranger), 100 * index, Some(true)).unwrap());
+    let step = swapped.find(|step| step.outcome != Outcome::Pending).unwrap();
+    assert_eq!((step.outcome, step.reason), (Outcome::Rejected, Reason::FaceChanged));
+    let step = lock.feed_with_verdict(&frame(&owner), 5000, Some(false)).unwrap();
+    assert_eq!((step.outcome, step.reason), (Outcome::Rejected, Reason::NotLive));
+}
+
+#[test]
+fn low_power_lets_the_owner_in_and_still_counts_strangers() {
+    let mut settings = with_liveness(Liveness::Off);
+    settings.low_power = true;
+    let mut lock = Disk::default().fresh_lock(settings);
+    let stranger = selfie("collins");
+    // More frames than the CNN would have been given.
+    assert_eq!(attempt(&mut lock, repeat_n(&stranger, 5), 0).outcome, Outcome::Pending);
+    let step = attempt(&mut lock, repeat_n(&stranger, 20), 500);
+    assert_eq!((step.outcome, step.reason, step.attempts_left), (Outcome::Rejected, Reason::NoMatch, 4));
+    assert_eq!(attempt(&mut lock, [&selfie("obama-1")], 5000).outcome, Outcome::Accepted);
+}
+
+/// Real head turns, which the repository cannot hold.
+#[test]
+#[ignore = "needs Pointing'04 in $FACEREC_DATA"]
+fn hints_lead_through_a_turn_to_the_users_own_sides() {
+    let folder = format!("{}/pointing04/01", std::env::var("FACEREC_DATA").unwrap());
+    let head = |series: u8, pan: i32| {
+        image::open(format!("{folder}/series{series}/tilt+0_pan{pan:+}.jpg")).unwrap().into_rgb8()
+    };
+    let mut enrollment = Enrollment::new(&ENGINE);
+    enrollment.add_photo(&frame(&head(1, 0)), Pick::Largest).unwrap();
+    let person = enrollment.finish("head").unwrap();
+    // Facing the camera, people who turn to their own left point their noses to the picture's right.
+    let left = if face(&frame(&head(2, 45))).yaw > 0.0 { 1 } else { -1 };
+
+    for (is_mirrored, orientation) in
+        [false, true].into_iter().flat_map(|m| [(m, Orientation::Upright), (m, Orientation::Mirror)])
+    {
+        let mut settings = Settings::default();
+        settings.mirrored = is_mirrored;
+        let mut lock = Disk::default().fresh_lock(settings);
+        lock.add(person.features()).unwrap();
+        let mut show = |(index, pan): (usize, i32)| {
+            let image = if is_mirrored {
+                imageops::flip_horizontal(&head(2, pan * left))
+            } else {
+                head(2, pan * left)
+            };
+            lock.feed(&frame(&image).with_orientation(orientation), 100 * index as u64).unwrap()
+        };
+        let steps: Vec<_> =
+            [0, 15, 30, 45, 15, 0, -15, -30, -45].into_iter().enumerate().map(&mut show).collect();
+        assert_eq!(
+            [1, 3, 5].map(|index| steps[index].hint),
+            [Hint::TurnLeft, Hint::TurnRight, Hint::TurnRight]
+        );
+        let end = steps.iter().position(|step| step.outcome == Outcome::Accepted).unwrap();
+        assert!(end >= 6 && steps[..=end].is_sorted_by(|a, b| a.progress <= b.progress));
+    }
+}

@@ -1,0 +1,11 @@
+//! The Rust API, as an app uses it.
+
+mod common;
+mod faces;
+mod frames;
+mod lock;
+mod lockout;
+mod memory;
+mod packs;
+mod stored;
+mod templates;

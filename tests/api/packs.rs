@@ -1,0 +1,94 @@
+//! Packs are untrusted input.
+
+use facerec::{internals::Pack, *};
+
+use crate::common::*;
+
+pub fn changed(change: impl FnOnce(&mut Pack)) -> Vec<u8> {
+    let (mut pack, _) = Pack::parse(BUILTIN_PACK).unwrap();
+    change(&mut pack);
+    pack.to_bytes()
+}
+
+#[test]
+fn a_damaged_or_newer_pack_is_an_error() {
+    assert!(changed(|_| {}) == BUILTIN_PACK);
+    let small = changed(|pack| *pack = Pack { occlusion: pack.occlusion.take(), ..Pack::default() });
+    for index in (0..100).chain((100..small.len()).step_by(211)) {
+        let mut damaged = small.clone();
+        damaged[index] ^= 4;
+        assert!(
+            Engine::from_pack(&damaged).is_err() && Engine::from_pack(&small[..index]).is_err(),
+            "byte {index}"
+        );
+    }
+    let newer = [&small[..8], &[9, 0, 0, 0], &small[12..]].concat();
+    assert_eq!(Engine::from_pack(&newer).err(), Some(Error::NewerFormat { what: "model pack", version: 9 }));
+}
+
+#[test]
+fn a_network_in_the_wrong_role_is_refused() {
+    let changes: [fn(&mut Pack); 4] = [
+        |pack| pack.detector = pack.landmarker.clone(),
+        |pack| pack.landmarker = pack.occlusion.clone(),
+        |pack| pack.embedders[0].model = pack.landmarker.clone().unwrap(),
+        |pack| pack.embedders[0].model.size.width = usize::MAX,
+    ];
+    for change in changes {
+        assert!(matches!(Engine::from_pack(&changed(change)), Err(Error::InvalidPack(_))));
+    }
+}
+
+#[test]
+fn a_part_that_is_left_out_is_named_and_the_rest_works() {
+    let image = photo("obama-2");
+    let engine =
+        Engine::from_pack(&changed(|pack| (pack.grf, pack.calibration, pack.occlusion) = (None, None, None)))
+            .unwrap();
+    let (mut session, face) = (engine.session(), face(&frame(&image)));
+    assert_eq!(session.embed_grf(&frame(&image), &face).err(), Some(Error::MissingPart("GRF model")));
+    let feature = session.embed(&frame(&image), &face).unwrap();
+    assert_eq!(engine.compare(feature, feature, Far::DEFAULT), Err(Error::MissingPart("calibration")));
+    assert!(Lock::new(&engine, Settings::default(), key(), None, |_| Ok(())).is_err());
+    assert_eq!(ENGINE.score(feature, feature), Err(Error::ModelMismatch));
+}
+
+#[test]
+fn a_template_outlives_its_model() {
+    // Another crop makes another network of it.
+    let engine =
+        Engine::from_pack(&changed(|pack| (pack.embedders[0].crop.origin.y, pack.grf) = (2.0, None)))
+            .unwrap();
+    let (mut gallery, image) = (Gallery::new(&engine), photo("obama-2"));
+    assert_eq!(gallery.add(OWNER.features()), Err(Error::ModelMismatch));
+    let template = Template::open(&engine, &key(), "owner", &OWNER.seal(&key()).unwrap()).unwrap();
+    assert!(
+        template.is_stale()
+            && !Template::open(&engine, &key(), "owner", &template.seal(&key()).unwrap()).unwrap().is_stale()
+    );
+    gallery.add(template.features()).unwrap();
+    assert!(
+        gallery
+            .identify(engine.session().embed(&frame(&image), &face(&frame(&image))).unwrap(), Far::DEFAULT)
+            .unwrap()
+            .is_some()
+    );
+}
+
+#[test]
+fn an_ensemble_joins_its_members_directions() {
+    let pack = changed(|pack| {
+        pack.embedders.push(pack.embedders[0].clone());
+        (pack.embedders[1].crop.origin.y, pack.calibration) = (-6.0, None);
+    });
+    let image = photo("biden");
+    let single = feature(&frame(&image));
+    let joined = Engine::from_pack(&pack)
+        .unwrap()
+        .session()
+        .embed(&frame(&image), &face(&frame(&image)))
+        .unwrap()
+        .clone();
+    assert!(joined.identity().len() == 1024 && (cosine(&joined, &joined) - 1.0).abs() < 1e-5);
+    assert!((cosine(&joined, &single) - 0.5f32.sqrt()).abs() < 1e-5);
+}

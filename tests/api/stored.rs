@@ -1,0 +1,40 @@
+//! What users have stored opens in every later release. The files in tests/stored never change; a new format adds its
+//! own beside them.
+
+use facerec::*;
+
+use crate::common::*;
+
+fn stored(name: &str) -> Vec<u8> {
+    std::fs::read(format!("{}/tests/stored/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
+#[test]
+fn a_template_and_a_lockout_record_of_version_1() {
+    let key = Key::from_bytes(&stored("store-1/key")).unwrap();
+    let sealed = stored("store-1/TEMPLATE");
+    let template = Template::open(&ENGINE, &key, "Barack Obama", &sealed).unwrap();
+    assert_eq!(template.features().views(), 1);
+
+    let mut lock =
+        Lock::new(&ENGINE, with_liveness(Liveness::Off), key, Some(&stored("store-1/lockout")), |_| Ok(()))
+            .unwrap();
+    assert_eq!(lock.cancel(0).unwrap().attempts_left, 4);
+    lock.add(template.features()).unwrap();
+    assert_eq!(attempt(&mut lock, [&selfie("obama-2")], 0).outcome, Outcome::Accepted);
+}
+
+#[test]
+fn a_pack_of_version_1() {
+    let engine = Engine::from_pack(&stored("version-1.pack")).unwrap();
+    let roles: Vec<_> = engine.parts().iter().map(|part| part.role).collect();
+    assert_eq!(roles, ["detector", "landmarker", "occlusion", "liveness", "embedder", "calibration", "grf"]);
+    let (mut session, image) = (engine.session(), selfie("collins"));
+    let face = session.find(&frame(&image), Search::Camera, Pick::Largest).unwrap();
+    assert!(face.bounds.overlap(crate::common::face(&frame(&image)).bounds) > 0.9);
+    assert!((0.0..=1.0).contains(&session.passive_liveness(&frame(&image), &face).unwrap()));
+    for method in [Session::embed, Session::embed_grf] {
+        let feature = method(&mut session, &frame(&image), &face).unwrap();
+        assert!(engine.compare(feature, feature, Far::new(0.1).unwrap()).unwrap().same);
+    }
+}

@@ -1,0 +1,7 @@
+//! The command, as a user runs it.
+
+mod common;
+mod compare;
+mod eval;
+mod photos;
+mod store;

@@ -1,0 +1,100 @@
+//! Photos as they really come.
+
+use std::{io::Cursor, path::Path};
+
+use image::{DynamicImage, ImageEncoder, ImageFormat, codecs::jpeg::JpegEncoder, metadata::Orientation};
+
+use crate::common::*;
+
+fn encoded(image: impl Into<DynamicImage>, format: ImageFormat) -> Vec<u8> {
+    let mut bytes = Cursor::new(Vec::new());
+    image.into().write_to(&mut bytes, format).unwrap();
+    bytes.into_inner()
+}
+
+fn score(folder: &tempfile::TempDir, path: impl AsRef<Path>) -> f64 {
+    let run = facerec!(folder, "compare", "collins.jpg", path.as_ref());
+    assert_eq!(run.status, 0, "{:?}: {}", path.as_ref(), run.errors);
+    run.lines[0]["score"].as_f64().unwrap()
+}
+
+#[test]
+fn every_format_gives_the_same_person() {
+    let (folder, photo) = (folder(), image::open(example("collins.jpg")).unwrap());
+    for (name, bytes) in [
+        ("16-bit.png", encoded(photo.to_rgb16(), ImageFormat::Png)),
+        ("alpha.png", encoded(photo.to_rgba8(), ImageFormat::Png)),
+        ("a.webp", encoded(photo.clone(), ImageFormat::WebP)),
+        ("a.bmp", encoded(photo.clone(), ImageFormat::Bmp)),
+        ("a.TIFF", encoded(photo.clone(), ImageFormat::Tiff)),
+        ("-é 李/really a png.JPG", encoded(photo.clone(), ImageFormat::Png)),
+        (
+            "no extension",
+            [std::fs::read(example("collins.jpg")).unwrap(), b"a video follows".into()].concat(),
+        ),
+    ] {
+        write(&folder, name, bytes);
+        assert!(score(&folder, Path::new(".").join(name)) > 0.99, "{name}");
+    }
+    for format in [ImageFormat::Jpeg, ImageFormat::Pnm, ImageFormat::Png] {
+        write(&folder, "grey", encoded(photo.to_luma8(), format));
+        assert!(score(&folder, "grey") > 0.85, "{format:?}");
+    }
+    for name in ["progressive.jpg", "cmyk.jpg", "palette.png"] {
+        assert!(
+            score(&folder, Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/photos").join(name)) > 0.9,
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn each_exif_orientation_gives_the_same_person() {
+    let (folder, photo) = (folder(), image::open(example("collins.jpg")).unwrap().crop_imm(0, 0, 400, 300));
+    for exif in 1..=8 {
+        let (mut stored, mut bytes) = (photo.clone(), Vec::new());
+        stored.apply_orientation(
+            Orientation::from_exif([1, 2, 3, 4, 5, 8, 7, 6][usize::from(exif) - 1]).unwrap(),
+        );
+        let mut encoder = JpegEncoder::new_with_quality(&mut bytes, 95);
+        encoder
+            .set_exif_metadata(
+                [&b"II*\0\x08\0\0\0\x01\0\x12\x01\x03\0\x01\0\0\0"[..], &[exif], &[0; 7]].concat(),
+            )
+            .unwrap();
+        stored.write_with_encoder(encoder).unwrap();
+        write(&folder, "turned.jpg", bytes);
+        assert!(score(&folder, "turned.jpg") > 0.96, "orientation {exif}");
+    }
+}
+
+#[test]
+fn a_bad_file_is_named_with_its_cause_and_gives_no_score() {
+    let (folder, photo) = (folder(), image::open(example("collins.jpg")).unwrap());
+    let jpeg = std::fs::read(example("collins.jpg")).unwrap();
+    let progressive = include_bytes!("../photos/progressive.jpg");
+    let (mut huge, mut unseen) = (jpeg.clone(), photo.to_rgba8());
+    let size = huge.windows(2).position(|marker| marker == [0xff, 0xc0]).unwrap() + 5;
+    huge[size..size + 4].fill(0x7f);
+    unseen.pixels_mut().for_each(|pixel| pixel.0[3] = 0);
+    for (bytes, cause) in [
+        (Vec::new(), "empty"),
+        (b"a shopping list".into(), "not a JPEG"),
+        (b"\0\0\0\x18ftypheic\0\0\0\0mif1heic".into(), "HEIC"),
+        (b"GIF89a".into(), "GIF"),
+        // The face is whole in what is left of these.
+        (jpeg[..jpeg.len() * 9 / 10].into(), "cut off"),
+        (progressive[..progressive.len() * 9 / 10].into(), "cut off"),
+        (jpeg[..100].into(), "cut off"),
+        (encoded(photo.clone(), ImageFormat::Png)[..300_000].into(), "PNG"),
+        (huge, "over the limit"),
+        (b"P5 30000 30000 255 ".into(), "over the limit"),
+        (encoded(photo.crop_imm(0, 280, 512, 200), ImageFormat::Png), "no face"),
+        (encoded(unseen, ImageFormat::Png), "no face"),
+        (encoded(photo.blur(6.0), ImageFormat::Png), "blurred"),
+    ] {
+        write(&folder, "bad.jpg", bytes);
+        facerec!(folder, "compare", "collins.jpg", "bad.jpg").assert_fails_with(&["bad.jpg", cause]);
+    }
+    facerec!(folder, "compare", "collins.jpg", "gone.jpg").assert_fails_with(&["gone.jpg"]);
+}
