@@ -67,13 +67,9 @@ def header_faults(header: str, swift: str) -> Iterator[str]:
 
 
 def privacy_faults(imports: list[str]) -> Iterator[str]:
-    entries = plistlib.loads((SOURCES / "PrivacyInfo.xcprivacy").read_bytes())[
-        "NSPrivacyAccessedAPITypes"
-    ]
+    entries = plistlib.loads((SOURCES / "PrivacyInfo.xcprivacy").read_bytes())["NSPrivacyAccessedAPITypes"]
     declared = {
-        entry["NSPrivacyAccessedAPIType"]
-        for entry in entries
-        if entry["NSPrivacyAccessedAPITypeReasons"]
+        entry["NSPrivacyAccessedAPIType"] for entry in entries if entry["NSPrivacyAccessedAPITypeReasons"]
     }
     for category, functions in NEEDS_A_REASON.items():
         used = [name for name in imports if re.fullmatch(f"_({functions})", name)]

@@ -40,9 +40,7 @@ def stub_members(classes: Path) -> list[tuple[str, str]]:
             owner = found[1] and found[2].replace("$", ".")
         elif owner and line.startswith("  "):
             member, simple_name = plain(line), owner.rsplit(".", 1)[1]
-            is_compilers = member == f"public {simple_name}()" or re.search(
-                r" (values|valueOf)\(", member
-            )
+            is_compilers = member == f"public {simple_name}()" or re.search(r" (values|valueOf)\(", member)
             if not is_compilers:
                 members.append((owner, member))
     return members

@@ -66,10 +66,10 @@ pub unsafe extern "C" fn facerec_template_open(
         // SAFETY: the header's rule.
         let (key, sealed) =
             unsafe { (self::key(key, key_length)?, slice(sealed, sealed_length, "the sealed template")?) };
-        // SAFETY: the header's rule.
         let name = if name.is_null() {
             Features::open(&key, sealed)?.name().to_owned()
         } else {
+            // SAFETY: the header's rule.
             unsafe { text(name, "the name") }?.into()
         };
         put(person, "the template", || {

@@ -184,11 +184,10 @@ pub unsafe extern "C" fn facerec_enrollment_add_photo(
     frame: Option<&facerec_frame>,
     pick: facerec_pick,
 ) -> facerec_status {
-    // SAFETY: the header's rule.
     guard(|| {
-        required(enrollment, "the enrolment")?
-            .0
-            .add_photo(&unsafe { frame::frame(frame) }?, face::pick(pick)?)
+        // SAFETY: the header's rule.
+        let frame = unsafe { frame::frame(frame) }?;
+        required(enrollment, "the enrolment")?.0.add_photo(&frame, face::pick(pick)?)
     })
 }
 

@@ -103,6 +103,7 @@ struct Loops {
 }
 
 impl Job for RunDepthwise<'_> {
+    const MULTIPLIES_MATRICES: bool = false;
     type Output = ();
 
     #[inline(always)]

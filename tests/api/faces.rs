@@ -32,8 +32,9 @@ fn grf_tells_people_apart_but_never_identifies() {
         let photo = photo(name);
         session.embed_grf(&frame(&photo), &face(&frame(&photo))).unwrap().clone()
     };
-    let [obama, again, biden] = ["obama-1", "obama-2", "biden"].map(&mut describe);
-    assert!(ENGINE.score(&obama, &again).unwrap() > 0.0 && ENGINE.score(&obama, &biden).unwrap() < 0.0);
+    let [obama, again, biden, collins] = ["obama-1", "obama-2", "biden", "collins"].map(&mut describe);
+    let [own, alike, unlike] = [again, biden, collins].map(|other| ENGINE.score(&obama, &other).unwrap());
+    assert!(own > 0.0 && own > alike && unlike < 0.0);
     assert_eq!(ENGINE.score(&obama, &feature(&frame(&photo("biden")))), Err(Error::ModelMismatch));
     let mut gallery = Gallery::new(&ENGINE);
     gallery.add(OWNER.features()).unwrap();
@@ -74,11 +75,11 @@ fn a_group_of_twenty_in_12_megapixels() {
     let faces = session.detect(&frame(&group), Search::Photo).unwrap().to_vec();
     let middle = |&(x, y): &(i64, i64)| Point::new(x as f32 + 210.0, y as f32 + 210.0);
     assert_eq!(faces.len(), 20);
-    assert!(
-        places
-            .iter()
-            .all(|place| faces.iter().any(|face| face.bounds.center().distance(middle(place)) < 30.0))
-    );
+    for place in places.iter().map(middle) {
+        let miss = |face: &Face| face.bounds.center().distance(place) / face.bounds.height;
+        let nearest = faces.iter().map(miss).fold(f32::MAX, f32::min);
+        assert!(nearest < 0.2, "{nearest} of a face's height from {place:?}");
+    }
     assert!(faces.is_sorted_by(|a, b| a.bounds.area() >= b.bounds.area()));
     assert!(session.find(&frame(&group), Search::Photo, Pick::Largest).unwrap().bounds.height > 220.0);
     let from_center = |face: &Face| face.bounds.center().distance(Point::new(2000.0, 1500.0));

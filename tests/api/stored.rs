@@ -12,7 +12,7 @@ fn stored(name: &str) -> Vec<u8> {
 #[test]
 fn a_template_and_a_lockout_record_of_version_1() {
     let key = Key::from_bytes(&stored("store-1/key")).unwrap();
-    let sealed = stored("store-1/TEMPLATE");
+    let sealed = stored("store-1/216de10edf6863b84252451296471048.template");
     let template = Template::open(&ENGINE, &key, "Barack Obama", &sealed).unwrap();
     assert_eq!(template.features().views(), 1);
 

@@ -126,7 +126,7 @@ fn the_benchmark_runs_every_stage_without_files() {
         .iter()
         .filter(|line| line["network"] == "embedder")
         .map(|line| line["multiply_adds"].as_u64().unwrap());
-    assert_eq!(work.sum::<u64>() / 1_000_000, 287);
+    assert_eq!(work.sum::<u64>() / 1_000_000, 288);
 }
 
 #[cfg(target_os = "linux")]

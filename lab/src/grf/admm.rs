@@ -144,7 +144,7 @@ mod tests {
             .collect();
         let features = Features { bytes, length: 80 };
         let pair = |index: usize| {
-            let (a, same) = (rng.usize(..400), index % 3 == 0);
+            let (a, same) = (rng.usize(..400), index.is_multiple_of(3));
             Pair {
                 photos: [a, if same { a ^ rng.usize(1..4) } else { (a + rng.usize(4..396)) % 400 }],
                 same,

@@ -31,8 +31,8 @@ pub fn channels(faces: &[GreyFace]) -> Vec<Channel> {
     for face in &sample {
         maps.load(face);
         for (channel, energy) in &mut channels {
-            *energy +=
-                maps.map(*channel).flatten().map(|&response| i64::from(response).pow(2)).sum::<i64>() as f64;
+            let rows = maps.map(*channel);
+            *energy += rows.flatten().map(|&response| i64::from(response).pow(2)).sum::<i64>() as f64;
         }
     }
     let shift = |energy: f64| {
