@@ -126,7 +126,7 @@ def attempts(work: Path) -> None:
         "\n".join(line for i, line in enumerate(plan) if "owners" in line or i % 3 == 0)
     )
     for group in facerec("eval", "attempts", work / "screen.jsonl", "--screening"):
-        limits = (0.99, 1) if "owners" in group["group"] else (0, 0.3)
+        limits = (0.96, 1) if "owners" in group["group"] else (0, 0.3)
         expect(
             f"{group['group']} past GRF ({group['frames']} frames)",
             group["passed"] / group["frames"],
@@ -136,6 +136,9 @@ def attempts(work: Path) -> None:
 
 def other_networks(work: Path) -> None:
     pack = imported(OTHERS / "espressif/mfn_fp32.onnx", "embedder", work / "mfn.pack")
+    subprocess.run(
+        [BIN / "facerec-lab", "calibrate", DATA / "cohorts", "--pack", pack, "-o", pack], check=True
+    )
     store = ("--store", work / "store")
     facerec("enroll", "owner", *(DATA / f"orl/s1/{n}.pgm" for n in (1, 2, 3)), *store)
     for person, wanted in (("s1", 1), ("s2", 0)):

@@ -40,8 +40,17 @@ pub(crate) struct Runner {
 impl Runner {
     /// The output of `model` for the crop whose pixels `to_frame` places.
     pub fn regress<'a>(&'a mut self, model: &'a Regressor, frame: &Frame, to_frame: &Transform) -> &'a [f32] {
+        self.regress_on(model, |sampler, canvas| sampler.sample(frame, to_frame, canvas))
+    }
+
+    /// The output of `model` for the input that `fill` writes.
+    pub fn regress_on<'a>(
+        &'a mut self,
+        model: &'a Regressor,
+        fill: impl FnOnce(&mut Sampler, Canvas),
+    ) -> &'a [f32] {
         let Regressor { network, size, .. } = model;
-        self.sampler.sample(frame, to_frame, Canvas::new(network.input(*size, &mut self.workspace), *size));
+        fill(&mut self.sampler, Canvas::new(network.input(*size, &mut self.workspace), *size));
         network.run(*size, &mut self.workspace);
         network.outputs(*size, &self.workspace).next().expect("checked in loading").values
     }

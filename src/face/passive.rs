@@ -41,7 +41,9 @@ impl Passive {
     /// The softmax of the live class.
     pub fn score(&self, runner: &mut Runner, frame: &Frame, face: &Face) -> f32 {
         let crop = passive_crop(frame, face.bounds, self.box_scale, self.regressor.size);
-        let logits = runner.regress(&self.regressor, frame, &crop);
+        // These networks judge fine texture, and take an averaged face for a print.
+        let logits =
+            runner.regress_on(&self.regressor, |sampler, canvas| sampler.sample_sharp(frame, &crop, canvas));
         1.0 / logits.iter().map(|logit| libm::expf(logit - logits[self.live_class])).sum::<f32>()
     }
 }

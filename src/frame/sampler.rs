@@ -69,6 +69,16 @@ impl Sampler {
             || warp(frame, (cells, region.size), &to_cells, canvas),
         );
     }
+
+    /// The same without averaging, and far slower: each pixel is read from the four nearest.
+    pub fn sample_sharp(&mut self, frame: &Frame, to_frame: &Transform, canvas: Canvas) {
+        for (y, row) in canvas.pixels.chunks_mut(canvas.pitch).take(canvas.size.height).enumerate() {
+            for (x, pixel) in row[..canvas.size.width].chunks_mut(1).enumerate() {
+                let at = Transform::scaled(1.0, to_frame.apply(Point::new(x as f32, y as f32)));
+                self.sample(frame, &at, Canvas::new(pixel, Size::new(1, 1)));
+            }
+        }
+    }
 }
 
 /// The cells that an output of `size` reads. Any `to_buffer`, even one of NaNs, gives a region inside the buffer

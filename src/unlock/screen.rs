@@ -2,8 +2,8 @@
 
 use crate::{Engine, Face, Far, Features, Frame, Result, Session, store::seal::Secret};
 
-/// The share of look-alike strangers who get past each view.
-const PASSING_STRANGERS: Far = Far::of(0.01);
+/// The share of look-alike strangers who get past each view. It is generous, since a screen must rarely stop the owner.
+const PASSING_STRANGERS: Far = Far::of(0.1);
 
 /// The GRF descriptors of everyone enrolled.
 pub struct Screen {

@@ -29,12 +29,13 @@ fn a_pack_of_version_1() {
     let engine = Engine::from_pack(&stored("version-1.pack")).unwrap();
     let roles: Vec<_> = engine.parts().iter().map(|part| part.role).collect();
     assert_eq!(roles, ["detector", "landmarker", "occlusion", "liveness", "embedder", "calibration", "grf"]);
-    let (mut session, image) = (engine.session(), selfie("collins"));
+    let (mut session, image) = (engine.session(), selfie("obama-1"));
     let face = session.find(&frame(&image), Search::Camera, Pick::Largest).unwrap();
     assert!(face.bounds.overlap(crate::common::face(&frame(&image)).bounds) > 0.9);
     assert!((0.0..=1.0).contains(&session.passive_liveness(&frame(&image), &face).unwrap()));
-    for method in [Session::embed, Session::embed_grf] {
-        let feature = method(&mut session, &frame(&image), &face).unwrap();
-        assert!(engine.compare(feature, feature, Far::new(0.1).unwrap()).unwrap().same);
-    }
+    // Its embedder is a small stand-in that knows no faces, so only the arithmetic is checked.
+    let feature = session.embed(&frame(&image), &face).unwrap();
+    assert!(engine.score(feature, feature).unwrap() > 0.99);
+    let feature = session.embed_grf(&frame(&image), &face).unwrap();
+    assert!(engine.compare(feature, feature, Far::new(0.1).unwrap()).unwrap().same);
 }

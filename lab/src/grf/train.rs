@@ -188,8 +188,9 @@ fn train(args: &Args, cluster: &dyn Cluster) -> Result<()> {
         form: args.common.form(),
         members: members.iter().map(member).collect(),
         bias: members.iter().map(|member| member.classifier.bias).sum(),
-        thresholds: thresholds(scores, 1.0, MIXED_MARGIN)
-            .context("too few held-out pairs of two people to set thresholds")?,
+        thresholds: thresholds(scores, 1.0, MIXED_MARGIN).context(
+            "too few held-out pairs of two people to set thresholds: give more people or more --pairs",
+        )?,
     });
     if let Some(groups) = &args.groups {
         let thresholds = look_alike_thresholds(&Engine::from_pack(&pack.to_bytes())?, &finder, groups)?;
