@@ -103,7 +103,6 @@ struct Loops {
 }
 
 impl Job for RunDepthwise<'_> {
-    const MULTIPLIES_MATRICES: bool = false;
     type Output = ();
 
     #[inline(always)]

@@ -12,7 +12,7 @@ use super::{
 
 /// Depthwise layers have no matrix to multiply, and use `sdot`.
 #[derive(Clone, Copy)]
-pub struct I8mm(pub(super) Dotprod);
+pub struct I8mm(Dotprod);
 
 impl I8mm {
     pub fn detect() -> Option<Self> {

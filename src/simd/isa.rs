@@ -78,10 +78,6 @@ fn unsupported(name: &str) -> Error {
 
 /// Work that is written once, for any [`Kernel`]. Mark `run` `#[inline(always)]`.
 pub(crate) trait Job {
-    /// Whether it uses [`Kernel::dense`]. A job that does not is compiled once for sets that differ only there.
-    #[cfg_attr(not(target_arch = "aarch64"), expect(dead_code))]
-    const MULTIPLIES_MATRICES: bool = true;
-
     type Output;
     fn run<K: Kernel>(self, kernel: K) -> Self::Output;
 }
@@ -159,9 +155,7 @@ impl Kernels {
             #[cfg(target_arch = "aarch64")]
             Self::Dotprod(kernel) => enter(job, kernel),
             #[cfg(target_arch = "aarch64")]
-            Self::I8mm(kernel) if J::MULTIPLIES_MATRICES => enter(job, kernel),
-            #[cfg(target_arch = "aarch64")]
-            Self::I8mm(kernel) => enter(job, super::neon::Arm64(kernel.0.0)),
+            Self::I8mm(kernel) => enter(job, kernel),
             #[cfg(all(target_arch = "arm", any(target_os = "linux", target_os = "android")))]
             Self::Armv7(kernel) => enter(job, kernel),
         }
