@@ -159,7 +159,7 @@ fn hints_lead_through_a_turn_to_the_users_own_sides() {
         let steps: Vec<_> =
             [0, 15, 30, 45, 15, 0, -15, -30, -45].into_iter().enumerate().map(&mut show).collect();
         assert_eq!(
-            [1, 3, 5].map(|index| steps[index].hint),
+            [0, 3, 5].map(|index| steps[index].hint),
             [Hint::TurnLeft, Hint::TurnRight, Hint::TurnRight]
         );
         let end = steps.iter().position(|step| step.outcome == Outcome::Accepted).unwrap();
