@@ -27,7 +27,7 @@ out := $(CARGO_TARGET_DIR)/c/$(or $(TARGET),host)-pack$(BUILTIN_PACK)
 linker := $(if $(and $(TARGET),$(CROSS_COMPILE)),--config 'target.$(TARGET).linker="$(CROSS_COMPILE)gcc"')
 # Rust's own lld, where the toolchain has it: on arm64 the library is 65 KB smaller than from GNU ld.
 lld = $(firstword $(wildcard $(shell rustc --print sysroot)/lib/rustlib/*/bin/gcc-ld))
-lld_flags = $(if $(lld),-Clink-arg=-B$(lld) -Clink-arg=-fuse-ld=lld -Clink-arg=-Wl$(comma)--icf=all)
+lld_flags = $(if $(lld),-Clink-arg=-B$(lld) -Clink-arg=-fuse-ld=lld -Clink-arg=-Wl$(comma)--icf=all$(comma)-O2)
 comma := ,
 
 fill = sed -e 's|@VERSION@|$(version)|; s|@SONAME@|$(soname)|; s|@PREFIX@|$(PREFIX)|' \

@@ -65,7 +65,7 @@ def recognition(work: Path) -> None:
     expect(
         "LFW accuracy of GRF",
         facerec("eval", "pairs", DATA / "lfw/pairs.txt", "--method", "grf")[0]["accuracy"],
-        least=0.86,
+        least=0.91,
     )
 
     crops = sorted(DATA.glob("cohorts/*/*"))[::27]

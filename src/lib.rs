@@ -70,10 +70,10 @@ pub use unlock::{Enrollment, EnrollmentStep, Hint, Liveness, Lock, Outcome, Reas
 pub mod internals {
     pub use crate::{
         face::{alignment, landmarker::CROP as LANDMARKER_CROP, passive::passive_crop, quality::whole_crop},
-        frame::{Canvas, Sampler, Transform, to_yuv},
+        frame::{Canvas, LATTICE_SIDE, Sampler, Transform, sample_sharp, to_yuv},
         grf::{
             CHANNELS, Channel, DIMENSIONS, FACE_SIDE, GreyFace, Maps, PairForm, Patch, Pooling, Pools, Table,
-            grey_face, normalize_like_sift, quantize_descriptor, to_bytes,
+            normalize_like_sift, quantize_descriptor, to_bytes,
         },
         nn::*,
         oecnn::{Cohort, dot},

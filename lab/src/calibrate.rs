@@ -27,6 +27,8 @@ const MIN_FACES: usize = 100;
 const MAX_FACES: usize = 8000;
 /// A quantile is trusted while this many distinct pairs lie above it.
 const MIN_PAIRS_ABOVE: f32 = 30.0;
+/// The fewest that give [`thresholds`] three quantiles.
+pub const MIN_SCORES: usize = 100 * MIN_PAIRS_ABOVE as usize + 1;
 /// Below a rate of 1e-3, the duplicates that the judge missed would decide a quantile.
 const MAX_DECADES: usize = 3;
 /// The rate in the group that looks most alike is about this many times that of all groups together.

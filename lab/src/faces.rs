@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use facerec::{
-    ARCFACE_POINTS, ARCFACE_SIDE, Engine, Error, Face, Feature, Frame, Isa, Photo, Pick, Search, Session,
-    internals::{Canvas, GreyFace, Sampler, Size, Transform, alignment, grey_face},
+    ARCFACE_POINTS, ARCFACE_SIDE, Engine, Error, Face, Feature, Frame, Photo, Pick, Search, Session,
+    internals::{Canvas, Sampler, Size, Transform, sample_sharp},
     tools::progress,
 };
 use indicatif::ParallelProgressIterator;
@@ -19,24 +19,19 @@ pub struct Cropper(Sampler);
 
 impl Cropper {
     pub fn new() -> Self {
-        Self(Sampler::new(Isa::best(), 2 * MAX_CROP_SIDE).expect("the best set runs"))
-    }
-
-    pub fn grey_face(&mut self, frame: &Frame, face: &Face) -> Box<GreyFace> {
-        let mut grey = bytemuck::zeroed_box();
-        grey_face(
-            &mut self.0,
-            frame,
-            &alignment(&face.points),
-            &mut vec![[0; 4]; size_of::<GreyFace>()],
-            &mut grey,
-        );
-        grey
+        Self(Sampler::new(2 * MAX_CROP_SIDE))
     }
 
     pub fn crop(&mut self, frame: &Frame, to_frame: &Transform, size: Size) -> Vec<[u8; 4]> {
         let mut pixels = vec![[0; 4]; size.area()];
         self.0.sample(frame, to_frame, Canvas::new(&mut pixels, size));
+        pixels
+    }
+
+    /// As the engine cuts them for liveness networks.
+    pub fn sharp_crop(&mut self, frame: &Frame, to_frame: &Transform, size: Size) -> Vec<[u8; 4]> {
+        let mut pixels = vec![[0; 4]; size.area()];
+        sample_sharp(frame, to_frame, Canvas::new(&mut pixels, size));
         pixels
     }
 }

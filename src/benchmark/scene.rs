@@ -1,7 +1,7 @@
 //! Camera frames of a real face, made without any file.
 
 use crate::{
-    Frame, Isa, Orientation, PixelFormat, Point, Result,
+    Frame, Orientation, PixelFormat, Point, Result,
     frame::{Canvas, Sampler, Transform, to_yuv},
     nn::Size,
 };
@@ -29,8 +29,7 @@ impl Scene {
         };
         // Two rows at a time, so that the benchmark adds little to the process's memory.
         let strip = Size::new(size.width, 2);
-        let (mut sampler, mut pixels) =
-            (Sampler::new(Isa::best(), 2 * PORTRAIT_SIDE)?, vec![[0; 4]; strip.area()]);
+        let (mut sampler, mut pixels) = (Sampler::new(2 * PORTRAIT_SIDE), vec![[0; 4]; strip.area()]);
         let mut bytes = vec![0; size.area() * 3 / 2];
         let (luma, chroma) = bytes.split_at_mut(size.area());
         for (index, (luma, chroma)) in

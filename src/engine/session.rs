@@ -6,7 +6,7 @@ use crate::{
     error::ensure,
     face::{self, Finder, FinderScratch, detector::Detector, image_measures::MeasureScratch, quality},
     frame::Sampler,
-    grf::GrfScratch,
+    grf::{GrfScratch, Placement},
     nn::Workspace,
     runner::{Regressor, Runner},
 };
@@ -39,8 +39,7 @@ impl Session {
         let runner = Runner {
             kernels: models.kernels,
             measures: MeasureScratch::new(),
-            sampler: Sampler::new(models.isa, spans.fold(2 * Detector::MAX_SIDE, usize::max))
-                .expect("the engine runs"),
+            sampler: Sampler::on(models.kernels, spans.fold(2 * Detector::MAX_SIDE, usize::max)),
             workspace: Workspace::new(
                 networks.chain(models.detector.iter().map(|detector| &detector.network)),
             ),
@@ -148,13 +147,38 @@ impl Session {
     /// The GRF descriptor of `face`: far cheaper than [`Session::embed`], and far less sure. It can be compared, but no
     /// gallery or lock takes it.
     pub fn embed_grf(&mut self, frame: &Frame, face: &Face) -> Result<&Feature> {
-        check_points(&face.points, frame)?;
+        let placement = self.placement(frame, face)?;
         let (grf, (scratch, feature)) =
             self.engine.0.grf.as_ref().zip(self.grf.as_mut()).ok_or(Error::MissingPart("GRF model"))?;
-        scratch.sample(&mut self.runner.sampler, frame, &face::alignment(&face.points));
+        scratch.crop.cut(&mut self.runner.sampler, frame, &placement, grf.warp.as_ref());
         grf.extract(scratch, &mut feature.descriptor);
         feature.quality = face.quality;
         Ok(feature)
+    }
+
+    /// Where `face` is. One of which only the five points are known gets its mesh now.
+    fn placement(&mut self, frame: &Frame, face: &Face) -> Result<Placement> {
+        check_points(&face.points, frame)?;
+        let meshed = match &self.engine.0.landmarker {
+            _ if face.confidence > 0.0 => Some(*face),
+            Some(landmarker) => landmarker.refine(&mut self.runner, frame, &face.points, face.bounds),
+            None => None,
+        };
+        Ok(Placement { alignment: face::alignment(&face.points), mesh: meshed.map(|face| face.mesh) })
+    }
+
+    /// The grey face that a GRF model with `warp` would read.
+    #[cfg(feature = "internals")]
+    #[doc(hidden)]
+    pub fn grey_face(
+        &mut self,
+        frame: &Frame,
+        face: &Face,
+        warp: &crate::pack::Warp,
+    ) -> Result<Box<crate::grf::GreyFace>> {
+        let (placement, mut crop) = (self.placement(frame, face)?, crate::grf::GreyCrop::default());
+        crop.cut(&mut self.runner.sampler, frame, &placement, Some(warp));
+        Ok(crop.face)
     }
 
     /// How likely the pack's passive networks find it that `face` is alive, from 0 to 1.

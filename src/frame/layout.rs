@@ -223,6 +223,16 @@ impl<'a> Frame<'a> {
         self.orientation.upright_size(self.buffer)
     }
 
+    /// The three components of a pixel of the buffer, in the low bytes.
+    #[inline(never)]
+    pub(super) fn pixel(&self, x: usize, y: usize) -> u32 {
+        self.components.iter().rev().fold(0, |pixel, &(grid, byte)| {
+            let Grid { plane, halvings, .. } = &self.grids[grid];
+            let at = (y >> halvings[1]) * plane.row_stride + (x >> halvings[0]) * plane.pixel_stride;
+            pixel << 8 | u32::from(plane.bytes[at + byte])
+        })
+    }
+
     /// The outer edges of the upright picture.
     pub(crate) fn bounds(&self) -> Rect {
         Rect { x: -0.5, y: -0.5, width: self.width() as f32, height: self.height() as f32 }

@@ -19,4 +19,4 @@ pub use layout::{Frame, PixelFormat, Plane};
 pub use orientation::Orientation;
 #[cfg(feature = "photo")]
 pub use photo::Photo;
-pub use sampler::{Canvas, Sampler};
+pub use sampler::{Canvas, LATTICE_SIDE, Lattice, Sampler, sample_sharp};

@@ -8,7 +8,7 @@ use super::{
     Frame, Point, Transform,
     reduce::{MAX_FACTOR, Reducer, Region},
 };
-use crate::{Isa, Result, nn::Size, simd::Kernels};
+use crate::{nn::Size, simd::Kernels};
 
 /// A cell's side is the scale plus this, rounded down. So an output pixel spans 0.8 to 1.6 cells, if it shrinks.
 const ROUND_UP_FROM: f32 = 0.4;
@@ -34,6 +34,11 @@ impl<'a> Canvas<'a> {
     }
 }
 
+/// Where the corners of 8x8 squares of 16x16 output pixels lie in the frame, by row and column.
+pub type Lattice = [[Point; LATTICE_SIDE]; LATTICE_SIDE];
+/// The corners along each side of a [`Lattice`].
+pub const LATTICE_SIDE: usize = 9;
+
 /// The sampler and its scratch memory.
 pub struct Sampler {
     kernels: Kernels,
@@ -43,20 +48,37 @@ pub struct Sampler {
 
 impl Sampler {
     /// A sampler for outputs whose width and height add up to at most `span`.
-    pub fn new(isa: Isa, span: usize) -> Result<Self> {
+    pub fn new(span: usize) -> Self {
+        Self::on(Kernels::best(), span)
+    }
+
+    pub(crate) fn on(kernels: Kernels, span: usize) -> Self {
         // The bounding box of a sheared output, at 1.6 cells a pixel; or a whole frame at the largest factor.
         let side = (span * 8 / 5).max(Frame::MAX_SIDE / MAX_FACTOR) + 8;
-        Ok(Self { kernels: Kernels::new(isa)?, reducer: Reducer::new(side), cells: vec![0; side * side] })
+        Self { kernels, reducer: Reducer::new(side), cells: vec![0; side * side] }
     }
 
     /// Fills `canvas` from the points of the upright `frame` to which `to_frame` takes its pixels. Outside the frame,
     /// its edge repeats.
     pub fn sample(&mut self, frame: &Frame, to_frame: &Transform, canvas: Canvas) {
-        let to_buffer = to_frame.then(&frame.orientation.to_buffer(frame.buffer));
+        self.sample_bent(frame, to_frame, None, canvas);
+    }
+
+    /// The same, but with a `lattice` the pixels lie where that says, and `to_frame` only bounds what is read.
+    pub fn sample_bent(
+        &mut self,
+        frame: &Frame,
+        to_frame: &Transform,
+        lattice: Option<&Lattice>,
+        canvas: Canvas,
+    ) {
+        let upright_to_buffer = frame.orientation.to_buffer(frame.buffer);
+        let to_buffer = to_frame.then(&upright_to_buffer);
         let region = region(&to_buffer, canvas.size, frame.buffer);
         let (factor, first) = (region.factor as f32, region.first.map(|first| first as f32));
         let first_center = Point::new(first[0], first[1]) + Point::new(factor - 1.0, factor - 1.0) * 0.5;
-        let to_cells = to_buffer.then(&Transform::scaled(factor, first_center).inverse());
+        let buffer_to_cells = Transform::scaled(factor, first_center).inverse();
+        let to_cells = if lattice.is_some() { upright_to_buffer } else { to_buffer }.then(&buffer_to_cells);
         // A spare column and row, which blending reads with a weight of zero.
         let pitch = region.size.width + 1;
         let (reducer, cells) = (&mut self.reducer, &mut self.cells[..pitch * (region.size.height + 1)]);
@@ -66,17 +88,28 @@ impl Sampler {
         );
         self.kernels.vectorize(
             #[inline(always)]
-            || warp(frame, (cells, region.size), &to_cells, canvas),
+            || warp(frame, (cells, region.size), (&to_cells, lattice), canvas),
         );
     }
+}
 
-    /// The same without averaging, and far slower: each pixel is read from the four nearest.
-    pub fn sample_sharp(&mut self, frame: &Frame, to_frame: &Transform, canvas: Canvas) {
-        for (y, row) in canvas.pixels.chunks_mut(canvas.pitch).take(canvas.size.height).enumerate() {
-            for (x, pixel) in row[..canvas.size.width].chunks_mut(1).enumerate() {
-                let at = Transform::scaled(1.0, to_frame.apply(Point::new(x as f32, y as f32)));
-                self.sample(frame, &at, Canvas::new(pixel, Size::new(1, 1)));
-            }
+/// [`Sampler::sample`] without averaging: each pixel is read from the four nearest.
+pub fn sample_sharp(frame: &Frame, to_frame: &Transform, canvas: Canvas) {
+    let to_buffer = to_frame.then(&frame.orientation.to_buffer(frame.buffer));
+    let matrix = frame.yuv.map(|color| color.matrix());
+    // The two pixels around `position`, and the weight of the second.
+    let around = |position: f32, length: usize| {
+        let fixed = ((position * 256.0 + 0.5) as usize).min((length - 1) * 256);
+        ([fixed / 256, fixed.div_ceil(256)], fixed as u32 % 256)
+    };
+    for (y, row) in canvas.pixels.chunks_mut(canvas.pitch).take(canvas.size.height).enumerate() {
+        for (x, pixel) in row[..canvas.size.width].iter_mut().enumerate() {
+            let at = to_buffer.apply(Point::new(x as f32, y as f32));
+            let ((columns, across), ([top, bottom], down)) =
+                (around(at.x, frame.buffer.width), around(at.y, frame.buffer.height));
+            let [left, right] = columns.map(|x| blend(frame.pixel(x, top), frame.pixel(x, bottom), down));
+            let blended = blend(left, right, across);
+            *pixel = matrix.map_or(blended, |matrix| matrix.to_rgb(blended)).to_le_bytes();
         }
     }
 }
@@ -99,8 +132,14 @@ fn region(to_buffer: &Transform, size: Size, buffer: Size) -> Region {
     Region { first: [x, y], size: Size::new(width, height), factor }
 }
 
+/// `to_cells` starts from the canvas, or from the points of `lattice` if there is one.
 #[inline(always)]
-fn warp(frame: &Frame, (cells, size): (&[u32], Size), to_cells: &Transform, canvas: Canvas) {
+fn warp(
+    frame: &Frame,
+    (cells, size): (&[u32], Size),
+    (to_cells, lattice): (&Transform, Option<&Lattice>),
+    canvas: Canvas,
+) {
     let fixed = |point: Point| [point.x, point.y].map(|value| (value * (1 << FRACTION) as f32) as i32);
     let (step, pitch) = (fixed(to_cells.right), size.width + 1);
     let last = [size.width, size.height].map(|length| (length as i32 - 1) << FRACTION);
@@ -108,14 +147,28 @@ fn warp(frame: &Frame, (cells, size): (&[u32], Size), to_cells: &Transform, canv
     let (upper_cells, lower_cells) = (&cells[..cells.len() - pitch], &cells[pitch..]);
 
     for (y, row) in canvas.pixels.chunks_mut(canvas.pitch).take(canvas.size.height).enumerate() {
-        let start = fixed(to_cells.apply(Point::new(0.0, y as f32)));
+        let row_start = fixed(to_cells.apply(Point::new(0.0, y as f32)));
         for (run, pixels) in row[..canvas.size.width].chunks_mut(RUN).enumerate() {
+            let (start, step) = match lattice {
+                None => (
+                    [0, 1].map(|axis| {
+                        row_start[axis].wrapping_add(step[axis].wrapping_mul((run * RUN) as i32))
+                    }),
+                    step,
+                ),
+                Some(lattice) => {
+                    let [left, right] = [run, run + 1].map(|column| {
+                        let (above, below) = (lattice[y / RUN][column], lattice[y / RUN + 1][column]);
+                        to_cells.apply(above + (below - above) * ((y % RUN) as f32 / RUN as f32))
+                    });
+                    (fixed(left), fixed((right - left) * (1.0 / RUN as f32)))
+                }
+            };
             let (mut indices, mut weights) = ([0u32; RUN], [[0u32; RUN]; 2]);
             for lane in 0..RUN {
                 // In 1/256 of a cell, rounded.
                 let along = |axis: usize| {
-                    let position =
-                        start[axis].wrapping_add(step[axis].wrapping_mul((run * RUN + lane) as i32));
+                    let position = start[axis].wrapping_add(step[axis].wrapping_mul(lane as i32));
                     (position.saturating_add(128).max(0).min(last[axis]) >> (FRACTION - 8)) as u32
                 };
                 indices[lane] = (along(1) >> 8) * pitch as u32 + (along(0) >> 8);

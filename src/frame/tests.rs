@@ -7,7 +7,7 @@ use crate::{Isa, nn::Size};
 
 fn sample(isa: Isa, frame: &Frame, to_frame: &Transform, size: Size) -> Vec<[u8; 4]> {
     let mut pixels = vec![[0; 4]; size.area()];
-    Sampler::new(isa, size.width + size.height).unwrap().sample(
+    Sampler::on(crate::simd::Kernels::new(isa).unwrap(), size.width + size.height).sample(
         frame,
         to_frame,
         Canvas::new(&mut pixels, size),
@@ -122,5 +122,39 @@ proptest! {
         for isa in Isa::available() {
             prop_assert!(sample(isa, &frame, &to_frame, Size::new(across, down)) == expected, "{} differs", isa);
         }
+    }
+}
+
+#[test]
+fn a_sharp_crop_is_the_samplers_until_it_shrinks_and_then_skips_pixels() {
+    let (bytes, size) = (noise(2, 40 * 30 * 3 / 2), Size::new(12, 9));
+    let frame = Frame::packed(PixelFormat::Nv21, 40, 30, &bytes)
+        .unwrap()
+        .with_orientation(Orientation::from_exif(6).unwrap());
+    let (mut sharp, moved) = (vec![[0; 4]; size.area()], Transform::scaled(0.75, Point::new(-1.0, 35.25)));
+    sample_sharp(&frame, &moved, Canvas::new(&mut sharp, size));
+    assert_eq!(sharp, sample(Isa::best(), &frame, &moved, size));
+    sample_sharp(&frame, &Transform::scaled(2.0, Point::default()), Canvas::new(&mut sharp, size));
+    assert_eq!(
+        sharp[12 + 3],
+        sample(Isa::best(), &frame, &Transform::scaled(1.0, Point::default()), size)[2 * 12 + 6]
+    );
+}
+
+#[test]
+fn a_lattice_places_each_square() {
+    let (bytes, size) = (noise(3, 140 * 140), Size::new(128, 128));
+    let (frame, whole) = (
+        Frame::packed(PixelFormat::Gray, 140, 140, &bytes).unwrap(),
+        Transform::scaled(1.0, Point::default()),
+    );
+    // The rows from 64 on are read three pixels further right.
+    let corner =
+        |x: usize, y: usize| Point::new((16 * x + if y < 4 { 0 } else { 3 }) as f32, (16 * y) as f32);
+    let (lattice, mut pixels) =
+        (std::array::from_fn(|y| std::array::from_fn(|x| corner(x, y))), vec![[0; 4]; size.area()]);
+    Sampler::new(256).sample_bent(&frame, &whole, Some(&lattice), Canvas::new(&mut pixels, size));
+    for (x, y, shift) in [(5, 7, 0), (127, 48, 0), (0, 64, 3), (101, 127, 3)] {
+        assert_eq!(pixels[y * 128 + x][0], bytes[y * 140 + x + shift]);
     }
 }

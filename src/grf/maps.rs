@@ -4,13 +4,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::frame::{Point, Transform};
-
 /// The side of the aligned grey face.
 pub const FACE_SIDE: usize = 128;
-/// From the face to the ArcFace crop. Like the paper's, it is taller than wide: from the hair to below the chin.
-pub const CROP: Transform =
-    Transform { origin: Point::new(4.7, -6.0), right: Point::new(0.8, 0.0), down: Point::new(0.0, 1.05) };
 
 /// An aligned face, by row and column.
 pub type GreyFace = [[u8; FACE_SIDE]; FACE_SIDE];

@@ -2,6 +2,7 @@
 //! Gaussian receptive maps, pooled over patches, each patch projected, and a linear classifier on pairs.
 #![forbid(unsafe_code)]
 
+mod crop;
 mod maps;
 mod model;
 mod pooling;
@@ -9,9 +10,10 @@ mod projection;
 #[cfg(test)]
 mod tests;
 
-pub use maps::{CROP, Channel, FACE_SIDE, GreyFace, Maps};
-pub(crate) use model::{Grf, GrfScratch};
-pub use model::{PairForm, grey_face};
+pub use crop::{GreyCrop, Placement};
+pub use maps::{Channel, FACE_SIDE, GreyFace, Maps};
+pub use model::PairForm;
+pub(crate) use model::{Grf, GrfScratch, MAX_MEMBERS, MAX_PATCHES};
 pub use pooling::{
     CHANNELS, DIMENSIONS, Patch, Pooling, Pools, Table, normalize_like_sift, quantize_descriptor, to_bytes,
 };

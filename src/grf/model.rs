@@ -3,20 +3,19 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    CHANNELS, CROP, Channel, FACE_SIDE, GreyFace, Maps, Patch, Pooling, Pools,
+    CHANNELS, Channel, DIMENSIONS, GreyCrop, Maps, Patch, Pooling, Pools,
     projection::{Project, Projections},
+    quantize_descriptor,
 };
 use crate::{
-    Frame, Result,
+    Result,
     error::ensure_pack,
-    frame::{Canvas, Sampler, Transform, to_yuv},
-    nn::Size,
-    pack::GrfModel,
+    pack::{GrfModel, Warp},
     simd::Kernels,
 };
 
-const MAX_PATCHES: usize = 1024;
-const MAX_MEMBERS: usize = 4;
+pub(crate) const MAX_PATCHES: usize = 1024;
+pub(crate) const MAX_MEMBERS: usize = 4;
 
 /// How two descriptors become the classifier's input (the paper's section 2.2, with p = 0.5).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -61,6 +60,7 @@ struct Member {
 
 pub(crate) struct Grf {
     kernels: Kernels,
+    pub warp: Option<Warp>,
     channels: [Channel; CHANNELS],
     patches: Vec<Patch>,
     form: PairForm,
@@ -69,33 +69,17 @@ pub(crate) struct Grf {
 }
 
 pub(crate) struct GrfScratch {
-    pixels: Vec<[u8; 4]>,
-    pub face: Box<GreyFace>,
+    pub crop: GreyCrop,
     maps: Maps,
     pools: Vec<Pools>,
-}
-
-/// Fills `face` from `frame`, in which `alignment` places the ArcFace crop. `pixels` is scratch memory of its size.
-pub fn grey_face(
-    sampler: &mut Sampler,
-    frame: &Frame,
-    alignment: &Transform,
-    pixels: &mut [[u8; 4]],
-    face: &mut GreyFace,
-) {
-    sampler.sample(frame, &CROP.then(alignment), Canvas::new(pixels, Size::new(FACE_SIDE, FACE_SIDE)));
-    face.as_flattened_mut().iter_mut().zip(pixels).for_each(|(grey, pixel)| *grey = to_yuv(*pixel)[0]);
-}
-
-impl GrfScratch {
-    pub fn sample(&mut self, sampler: &mut Sampler, frame: &Frame, alignment: &Transform) {
-        grey_face(sampler, frame, alignment, &mut self.pixels, &mut self.face);
-    }
+    /// Of each patch, before its projection.
+    descriptors: Vec<[i8; DIMENSIONS]>,
 }
 
 impl Grf {
     pub fn new(model: &GrfModel, kernels: Kernels) -> Result<Self> {
-        let GrfModel { channels, patches, form, members, bias, .. } = model;
+        let GrfModel { channels, patches, form, members, bias, warp, .. } = model;
+        warp.iter().try_for_each(Warp::check)?;
         ensure_pack!(
             channels.iter().all(|channel| channel.is_valid())
                 && channels.is_sorted_by_key(|channel| channel.smoothing)
@@ -116,6 +100,7 @@ impl Grf {
         });
         Ok(Self {
             kernels,
+            warp: warp.clone(),
             channels: *channels,
             patches: patches.clone(),
             form: *form,
@@ -132,10 +117,10 @@ impl Grf {
     pub fn scratch(&self) -> GrfScratch {
         let pools = self.members.iter().map(|member| Pools::new(member.pooling)).collect();
         GrfScratch {
-            pixels: vec![[0; 4]; FACE_SIDE * FACE_SIDE],
-            face: bytemuck::zeroed_box(),
+            crop: GreyCrop::default(),
             maps: Maps::default(),
             pools,
+            descriptors: vec![[0; DIMENSIONS]; self.patches.len()],
         }
     }
 
@@ -144,15 +129,21 @@ impl Grf {
         for (member, pools) in self.members.iter().zip(&mut scratch.pools) {
             self.kernels.vectorize(
                 #[inline(always)]
-                || pools.fill(&mut scratch.maps, &scratch.face, &self.channels),
+                || {
+                    pools.fill(&mut scratch.maps, &scratch.crop.face, &self.channels);
+                    for (bytes, &patch) in scratch.descriptors.iter_mut().zip(&self.patches) {
+                        for (byte, value) in bytes.iter_mut().zip(&pools.describe(patch)) {
+                            *byte = quantize_descriptor(*value);
+                        }
+                    }
+                },
             );
             let output = descriptor
                 .split_off_mut(..member.weights.len())
                 .expect("the descriptor has room for every member");
             self.kernels.run(Project {
                 projections: &member.projections,
-                patches: &self.patches,
-                pools,
+                descriptors: &scratch.descriptors,
                 output,
             });
         }

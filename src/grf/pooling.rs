@@ -185,20 +185,24 @@ impl Pools {
 
     #[inline(always)]
     fn bin(&mut self, strip: &Strip) {
-        let add = i32::wrapping_add;
-        match &mut self.tables[..] {
-            [largest] if self.pooling == Pooling::Max => {
-                return largest.bin(strip, |value, _, _| value, i32::max);
-            }
-            [_, squares] => squares.bin(strip, |value, _, _| value.wrapping_mul(value), add),
-            [_, by_x, by_y, by_both] => {
-                by_x.bin(strip, |value, x, _| value.wrapping_mul(x), add);
-                by_y.bin(strip, |value, _, y| value.wrapping_mul(y), add);
-                by_both.bin(strip, |value, x, y| value.wrapping_mul(x).wrapping_mul(y), add);
-            }
-            _ => {}
+        if self.pooling == Pooling::Mean {
+            return self.tables[0].bin(strip, |value, _, _| value, i32::wrapping_add);
         }
-        self.tables[0].bin(strip, |value, _, _| value, add);
+        // One loop for all the rarer tables, since each copy of it is kilobytes of code.
+        let (is_variance, is_max) = (self.pooling == Pooling::Variance, self.pooling == Pooling::Max);
+        for (number, table) in self.tables.iter_mut().enumerate() {
+            let term = |value: i32, x: i32, y: i32| {
+                let across = if number & 1 == 0 {
+                    1
+                } else if is_variance {
+                    value
+                } else {
+                    x
+                };
+                value.wrapping_mul(across).wrapping_mul(if number & 2 == 0 { 1 } else { y })
+            };
+            table.bin(strip, term, |a, b| if is_max { a.max(b) } else { a.wrapping_add(b) });
+        }
     }
 
     /// The normalised descriptor of `patch`. Factors that all its cells share, such as their area, drop out.

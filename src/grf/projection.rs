@@ -5,7 +5,7 @@
 
 use bytemuck::Zeroable;
 
-use super::{DIMENSIONS, Patch, Pools, quantize_descriptor, to_bytes};
+use super::{DIMENSIONS, to_bytes};
 use crate::{
     Result,
     error::ensure_pack,
@@ -64,11 +64,10 @@ impl Projections {
     }
 }
 
-/// Describes and projects every patch.
+/// Projects every patch's descriptor.
 pub(super) struct Project<'a> {
     pub projections: &'a Projections,
-    pub patches: &'a [Patch],
-    pub pools: &'a Pools,
+    pub descriptors: &'a [[i8; DIMENSIONS]],
     pub output: &'a mut [i8],
 }
 
@@ -78,12 +77,8 @@ impl Job for Project<'_> {
     #[inline(always)]
     fn run<K: Kernel>(self, kernel: K) {
         let (mut blocks, mut output) = (&self.projections.blocks[..], self.output);
-        for (&patch, &outputs) in self.patches.iter().zip(&self.projections.outputs) {
-            let (descriptor, mut bytes, mut total) = (self.pools.describe(patch), [0i8; DIMENSIONS], 0i32);
-            for (byte, value) in bytes.iter_mut().zip(descriptor) {
-                *byte = quantize_descriptor(value);
-                total = total.wrapping_add((*byte).into());
-            }
+        for (&bytes, &outputs) in self.descriptors.iter().zip(&self.projections.outputs) {
+            let total = bytes.iter().fold(0i32, |total, &byte| total.wrapping_add(byte.into()));
             let (fours, start): ([u32; FOURS], _) =
                 (bytemuck::cast(bytes), [-i32::from(0x80 ^ K::SIGN_FLIP) * total; LANES]);
 

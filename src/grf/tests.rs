@@ -143,6 +143,7 @@ fn every_instruction_set_projects_and_scores_as_plain_loops_do() {
         members,
         bias: 3.0,
         thresholds: Vec::new(),
+        warp: None,
     };
 
     let mut expected = Vec::new();
@@ -177,7 +178,7 @@ fn every_instruction_set_projects_and_scores_as_plain_loops_do() {
     for isa in Isa::available() {
         let grf = Grf::new(&model, Kernels::new(isa).unwrap()).unwrap();
         let (mut scratch, mut descriptor) = (grf.scratch(), vec![0; grf.length()]);
-        scratch.face = face.clone();
+        scratch.crop.face = face.clone();
         grf.extract(&mut scratch, &mut descriptor);
         assert_eq!(descriptor, expected, "{isa}");
         let found = grf.score(&descriptor, &other);

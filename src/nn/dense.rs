@@ -13,7 +13,9 @@ use super::{
 use crate::{
     Result,
     error::ensure_pack,
-    simd::{Cell, Column, GROUP_LIMIT, Job, Kernel, LANES, Rescale, Square, TILE, Tile, dense_group},
+    simd::{
+        Cell, Column, GROUP_LIMIT, Job, Kernel, Kernels, LANES, Rescale, Square, TILE, Tile, dense_group,
+    },
 };
 
 /// A dense layer in one kernel's layout.
@@ -28,14 +30,22 @@ pub(super) struct Dense {
     float_scale: Vec<f32>,
 }
 
-pub(super) struct PackDense<'a>(pub &'a Conv<'a>);
+/// Asks a kernel where in a [`Square`] each four inputs of each output go, counted in fours.
+struct WeightOrder;
 
-impl Job for PackDense<'_> {
-    type Output = Result<Dense>;
+impl Job for WeightOrder {
+    type Output = [[u8; 4]; LANES];
 
     #[inline(always)]
-    fn run<K: Kernel>(self, _: K) -> Result<Dense> {
-        let conv = self.0;
+    fn run<K: Kernel>(self, _: K) -> Self::Output {
+        array::from_fn(|output| array::from_fn(|four| (K::weight_offset(output, 4 * four) / 4) as u8))
+    }
+}
+
+impl Dense {
+    #[inline(always)]
+    pub fn new(conv: &Conv, kernels: Kernels) -> Result<Self> {
+        let (order, sign_flip) = (kernels.run(WeightOrder), kernels.sign_flip());
         let cells: &[Cell] = conv.weights.as_chunks().0;
         let depth = cells.len() / conv.bias.len();
         let mut weights = Vec::with_capacity(cells.len() / LANES);
@@ -44,9 +54,9 @@ impl Job for PackDense<'_> {
             for plane in 0..depth {
                 let mut square = Square::zeroed();
                 let fours: &mut [[u8; 4]; 64] = bytemuck::cast_mut(&mut square);
-                for output in 0..LANES {
-                    for (four, bytes) in block[output * depth + plane].as_chunks().0.iter().enumerate() {
-                        fours[K::weight_offset(output, 4 * four) / 4] = *bytes;
+                for (output, places) in order.iter().enumerate() {
+                    for (&place, bytes) in places.iter().zip(block[output * depth + plane].as_chunks().0) {
+                        fours[usize::from(place % 64)] = *bytes;
                     }
                 }
                 weights.push(square);
@@ -56,13 +66,13 @@ impl Job for PackDense<'_> {
             let weights = cells[output * depth..][..depth].as_flattened();
             weights.iter().fold(0i32, |sum, &weight| sum.wrapping_add((weight as i8).into()))
         };
-        Ok(Dense {
+        Ok(Self {
             window: conv.window,
-            padding: padding_cells(conv, K::SIGN_FLIP),
+            padding: padding_cells(conv, sign_flip),
             depth,
             weights,
-            bias: biases(conv, K::SIGN_FLIP, weight_sum),
-            rescales: rescales(&conv.tail, K::SIGN_FLIP),
+            bias: biases(conv, sign_flip, weight_sum),
+            rescales: rescales(&conv.tail, sign_flip),
             float_scale: if let Tail::Floats { scale } = &conv.tail { scale.clone() } else { Vec::new() },
         })
     }

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Shape, Size};
+use super::{Shape, Size, at_most};
 use crate::{
     Result,
     error::ensure_pack,
@@ -26,7 +26,7 @@ pub type TensorId = usize;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Graph<'a> {
     /// Each reads only what earlier ones made.
-    #[serde(borrow)]
+    #[serde(borrow, deserialize_with = "at_most::<MAX_LAYERS, _, _>")]
     pub layers: Vec<Layer<'a>>,
 }
 

@@ -1,6 +1,7 @@
 //! The int8 executor: a [`Graph`] as a pack stores it, and a [`Network`] that runs it. It knows nothing of faces.
 #![forbid(unsafe_code)]
 
+mod bounded;
 mod dense;
 mod depthwise;
 mod elementwise;
@@ -13,6 +14,7 @@ mod tensor;
 pub(crate) mod tests;
 mod unfold;
 
+pub(crate) use bounded::at_most;
 pub use graph::*;
 pub use network::{Network, Workspace};
 pub use tensor::{Shape, Size};

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{
     AddTerms, Graph, Layer, Shape, Size, TensorId,
-    dense::{Dense, PackDense, RunDense, Sink},
+    dense::{Dense, RunDense, Sink},
     depthwise::{Depthwise, RunDepthwise},
     elementwise,
     plan::plan,
@@ -85,7 +85,10 @@ impl Network {
         let sign_flip = kernels.sign_flip();
         let steps = graph.layers.iter().map(|layer| {
             let operator = match layer {
-                Layer::Dense(conv) => Operator::Dense(kernels.run(PackDense(conv))?),
+                Layer::Dense(conv) => Operator::Dense(kernels.vectorize(
+                    #[inline(always)]
+                    || Dense::new(conv, kernels),
+                )?),
                 Layer::Depthwise(conv) => Operator::Depthwise(Depthwise::new(conv, sign_flip)?),
                 Layer::Add { terms, .. } => Operator::Add(terms.clone()),
                 Layer::Upsample { .. } => Operator::Upsample,

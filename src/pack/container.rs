@@ -5,11 +5,12 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::{Calibration, Embedder, GrfModel, LivenessModel, Model};
-use crate::{Error, Result, error::ensure_pack};
+use crate::{Error, Result, error::ensure_pack, nn::at_most};
 
 const MAGIC: &[u8; 8] = b"FACEPACK";
 const VERSION: u32 = 1;
 const MAX_NETWORKS_PER_ROLE: usize = 8;
+const MAX_SECTIONS: usize = 64;
 
 /// A pack's parts, with their weights still in the bytes that they were read from. Any may be missing.
 #[derive(Clone, Default)]
@@ -45,10 +46,18 @@ struct Section<'a> {
     bytes: &'a [u8],
 }
 
+#[derive(Deserialize)]
+struct Sections<'a>(#[serde(borrow, deserialize_with = "at_most::<MAX_SECTIONS, _, _>")] Vec<Section<'a>>);
+
+fn damaged() -> Error {
+    Error::InvalidPack("it is cut off, damaged, or has too many layers or parts".into())
+}
+
+#[inline(never)]
 fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T> {
     match postcard::take_from_bytes(bytes) {
         Ok((value, [])) => Ok(value),
-        _ => Err(Error::InvalidPack("it is cut off or damaged".into())),
+        _ => Err(damaged()),
     }
 }
 
@@ -75,7 +84,7 @@ impl<'a> Pack<'a> {
         let (mut pack, mut hashed) = (Self::default(), Hashed { pack: 0, features: 0 });
         let chain =
             |earlier: u128, hash: u128| xxh3_128([earlier, hash].map(u128::to_le_bytes).as_flattened());
-        for Section { tag, hash, bytes } in decode::<Vec<Section>>(sections)? {
+        for Section { tag, hash, bytes } in decode::<Sections>(sections)?.0 {
             ensure_pack!(xxh3_128(bytes) == hash, "it is damaged: a section's hash is wrong");
             match tag {
                 "detector" => pack.detector = Some(decode(bytes)?),
@@ -83,6 +92,7 @@ impl<'a> Pack<'a> {
                 "occlusion" => pack.occlusion = Some(decode(bytes)?),
                 "liveness" => pack.liveness.push(decode(bytes)?),
                 "grf" => pack.grf = Some(decode(bytes)?),
+                "grf-warp" => pack.grf.as_mut().ok_or_else(damaged)?.warp = Some(decode(bytes)?),
                 "embedder" => pack.embedders.push(decode(bytes)?),
                 "calibration" => pack.calibration = Some(decode(bytes)?),
                 // It might be a check that the pack's maker relies on, so it cannot be skipped.
@@ -93,7 +103,7 @@ impl<'a> Pack<'a> {
                 }
             }
             hashed.pack = chain(hashed.pack, hash);
-            if matches!(tag, "embedder" | "calibration" | "grf") {
+            if matches!(tag, "embedder" | "calibration" | "grf" | "grf-warp") {
                 hashed.features = chain(hashed.features, hash);
             }
         }
@@ -124,6 +134,7 @@ impl<'a> Pack<'a> {
         parts.extend(self.embedders.iter().map(|part| ("embedder", encode(part))));
         parts.extend(self.calibration.iter().map(|part| ("calibration", encode(part))));
         parts.extend(self.grf.iter().map(|part| ("grf", encode(part))));
+        parts.extend(self.grf.iter().flat_map(|part| &part.warp).map(|part| ("grf-warp", encode(part))));
         let sections: Vec<_> =
             parts.iter().map(|(tag, bytes)| Section { tag, hash: xxh3_128(bytes), bytes }).collect();
         [MAGIC.as_slice(), &VERSION.to_le_bytes(), &encode(&sections)].concat()

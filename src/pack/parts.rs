@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    frame::Transform,
-    grf::{CHANNELS, Channel, PairForm, Patch, Pooling},
-    nn::{Graph, Size},
+    frame::{Point, Transform},
+    grf::{CHANNELS, Channel, MAX_MEMBERS, MAX_PATCHES, PairForm, Patch, Pooling},
+    nn::{Graph, Size, at_most},
 };
 
 /// Where a part came from, and who may use it.
@@ -88,12 +88,24 @@ pub struct GrfModel<'a> {
     /// What the classifiers read.
     pub form: PairForm,
     /// One for each pooling; their scores are added.
-    #[serde(borrow)]
+    #[serde(borrow, deserialize_with = "at_most::<MAX_MEMBERS, _, _>")]
     pub members: Vec<GrfMember<'a>>,
     /// Added to the score.
     pub bias: f32,
     /// As a [`Calibration`]'s.
     pub thresholds: Vec<(f32, f32)>,
+    /// Without one, a face is only turned, scaled and moved. It is a section of its own, after the model's.
+    #[serde(skip)]
+    pub warp: Option<Warp>,
+}
+
+/// Bends each face so that its mesh lies where the mean face's does, which undoes much of a turn or a smile.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Warp {
+    /// The mean face's, in the ArcFace crop.
+    pub mesh: [Point; 27],
+    /// For each corner of the sampler's lattice, the share that each point of a mesh has in its place.
+    pub weights: Vec<[f32; 27]>,
 }
 
 /// One pooling of a [`GrfModel`].
@@ -102,7 +114,7 @@ pub struct GrfMember<'a> {
     /// Of every patch.
     pub pooling: Pooling,
     /// One for each patch.
-    #[serde(borrow)]
+    #[serde(borrow, deserialize_with = "at_most::<MAX_PATCHES, _, _>")]
     pub projections: Vec<Projection<'a>>,
     /// One for each output of the projections.
     pub weights: Vec<f32>,

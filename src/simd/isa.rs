@@ -105,6 +105,10 @@ impl Kernels {
         Self::detect(isa).ok_or_else(|| unsupported(isa.name()))
     }
 
+    pub fn best() -> Self {
+        Self::detect(Isa::best()).unwrap_or(Self::Scalar)
+    }
+
     fn detect(isa: Isa) -> Option<Self> {
         match isa {
             Isa::Scalar => Some(Self::Scalar),
@@ -179,5 +183,5 @@ impl Kernels {
 #[cfg(feature = "internals")]
 #[inline(always)]
 pub fn vectorized<R>(work: impl FnOnce() -> R) -> R {
-    Kernels::detect(Isa::best()).unwrap_or(Kernels::Scalar).vectorize(work)
+    Kernels::best().vectorize(work)
 }

@@ -9,6 +9,7 @@ fn dot(activations: &[u8], weights: &[u8]) -> i32 {
     activations.iter().zip(weights).map(|(&x, &w)| i32::from(x) * i32::from(w as i8)).sum()
 }
 
+// The long ones are never inlined: every library holds them, and few processors run them.
 impl Kernel for Scalar {
     type Sums = [[i32; LANES]; TILE];
     type Tail = Rescale;
@@ -21,6 +22,7 @@ impl Kernel for Scalar {
         [*bias; TILE]
     }
 
+    #[inline(never)]
     fn dense(self, bias: &[i32; LANES], input: Column, weights: &[Square]) -> Self::Sums {
         let mut sums = self.start(bias);
         for (plane, square) in weights.iter().enumerate() {
@@ -34,6 +36,7 @@ impl Kernel for Scalar {
         sums
     }
 
+    #[inline(never)]
     fn interleave(self, rows: [&Tile; 4], pixels: &mut [Line; TILE]) {
         for pixel in 0..TILE {
             for channel in 0..LANES {
@@ -44,6 +47,7 @@ impl Kernel for Scalar {
         }
     }
 
+    #[inline(never)]
     fn depthwise(self, sums: &mut Self::Sums, pixels: [&Line; TILE], weights: &Line) {
         for (sums, pixel) in sums.iter_mut().zip(pixels) {
             for (channel, sum) in sums.iter_mut().enumerate() {
@@ -57,6 +61,7 @@ impl Kernel for Scalar {
         *rescale
     }
 
+    #[inline(never)]
     fn requantize(self, sums: Self::Sums, tail: &Rescale, residual: Option<&Tile>, output: &mut Tile) {
         for pixel in 0..TILE {
             for channel in 0..LANES {

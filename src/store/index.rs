@@ -45,6 +45,7 @@ impl Row {
         self.bytes.0.len() == dimensions && self.step >= 0.0 && self.score(self) < 1.1
     }
 
+    #[inline(never)]
     pub fn score(&self, other: &Self) -> f32 {
         let products =
             self.bytes.0.iter().zip(&*other.bytes.0).map(|(&a, &b)| i32::from(a as i8) * i32::from(b as i8));

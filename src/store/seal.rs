@@ -53,21 +53,33 @@ impl Key {
 
     /// Appends `value`, sealed, to `bytes`, and ties it to all that they hold already.
     pub(crate) fn seal(&self, value: &impl Serialize, bytes: &mut Vec<u8>) -> Result<()> {
-        let (start, nonce) = (bytes.len(), random::<NONCE_BYTES>()?);
+        let (start, nonce) = (bytes.len(), random()?);
         // Encoded and encrypted in place, so that no copy of the plain text is left behind.
         bytes.resize(start + sealed_length(value), 0);
-        let (context, part) = bytes.split_at_mut(start);
-        let (stored_nonce, rest) = part.split_at_mut(NONCE_BYTES);
-        let (text, stored_tag) = rest.split_at_mut(rest.len() - TAG_BYTES);
-        postcard::to_slice(value, text).expect("the length was measured");
-        let tag = self.cipher().encrypt_inout_detached(&nonce.into(), context, text.into());
-        stored_tag.copy_from_slice(&tag.expect("the text is far below the cipher's limit"));
-        stored_nonce.copy_from_slice(&nonce);
+        postcard::to_slice(value, &mut bytes[start + NONCE_BYTES..]).expect("the length was measured");
+        self.encrypt(bytes, start, nonce);
         Ok(())
     }
 
     /// The value that is sealed in `bytes` from `start` on.
+    #[inline(never)]
     pub(crate) fn open<T: DeserializeOwned>(&self, bytes: &[u8], start: usize) -> Option<T> {
+        postcard::from_bytes(&self.decrypt(bytes, start)?).ok()
+    }
+
+    // These two are apart from the generic code, so that a library holds one copy of the cipher.
+    #[inline(never)]
+    fn encrypt(&self, bytes: &mut [u8], start: usize, nonce: [u8; NONCE_BYTES]) {
+        let (context, part) = bytes.split_at_mut(start);
+        let (stored_nonce, rest) = part.split_at_mut(NONCE_BYTES);
+        let (text, stored_tag) = rest.split_at_mut(rest.len() - TAG_BYTES);
+        let tag = self.cipher().encrypt_inout_detached(&nonce.into(), context, text.into());
+        stored_tag.copy_from_slice(&tag.expect("the text is far below the cipher's limit"));
+        stored_nonce.copy_from_slice(&nonce);
+    }
+
+    #[inline(never)]
+    fn decrypt(&self, bytes: &[u8], start: usize) -> Option<Zeroizing<Vec<u8>>> {
         let (context, part) = bytes.split_at_checked(start)?;
         let (nonce, rest) = part.split_first_chunk::<NONCE_BYTES>()?;
         let (text, tag) = rest.split_last_chunk::<TAG_BYTES>()?;
@@ -75,7 +87,7 @@ impl Key {
         self.cipher()
             .decrypt_inout_detached(nonce.into(), context, text.as_mut_slice().into(), tag.into())
             .ok()?;
-        postcard::from_bytes(&text).ok()
+        Some(text)
     }
 }
 
@@ -85,6 +97,7 @@ impl std::fmt::Debug for Key {
     }
 }
 
+#[inline(never)]
 pub(crate) fn sealed_length(value: &impl Serialize) -> usize {
     let size = postcard::serialize_with_flavor(value, postcard::ser_flavors::Size::default());
     NONCE_BYTES + size.expect("every length is known") + TAG_BYTES

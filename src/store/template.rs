@@ -69,11 +69,9 @@ impl Features {
     pub fn extent(header: &[u8]) -> Result<(usize, usize)> {
         let fields =
             header.strip_prefix(MAGIC).ok_or_else(|| damaged("it does not start as a template does"))?;
-        match fields.as_chunks().0.iter().take(3).map(|&bytes| u32::from_le_bytes(bytes)).collect::<Vec<_>>()
-            [..]
-        {
-            [version, ..] if version > VERSION => Err(Error::NewerFormat { what: "template", version }),
-            [VERSION, features, all] if features < all && all as usize <= Template::MAX_BYTES => {
+        match fields.as_chunks().0.first_chunk::<3>().map(|fields| fields.map(u32::from_le_bytes)) {
+            Some([version, ..]) if version > VERSION => Err(Error::NewerFormat { what: "template", version }),
+            Some([VERSION, features, all]) if features < all && all as usize <= Template::MAX_BYTES => {
                 Ok((features as usize, all as usize))
             }
             _ => Err(damaged("it is cut off or damaged")),

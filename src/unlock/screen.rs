@@ -8,33 +8,40 @@ const PASSING_STRANGERS: Far = Far::of(0.1);
 /// The GRF descriptors of everyone enrolled.
 pub struct Screen {
     threshold: f32,
-    people: Vec<Features>,
+    engine: Engine,
+    /// Each one's name and views. Someone who was added without views always passes.
+    people: Vec<(String, Vec<Secret>)>,
 }
 
 impl Screen {
     /// Fails if the pack has no GRF.
     pub fn new(engine: &Engine) -> Result<Self> {
-        Ok(Self { threshold: engine.grf_threshold(PASSING_STRANGERS)?, people: Vec::new() })
+        Ok(Self {
+            threshold: engine.grf_threshold(PASSING_STRANGERS)?,
+            engine: engine.clone(),
+            people: Vec::new(),
+        })
     }
 
     /// Adds a person.
     pub fn add(&mut self, person: &Features) {
-        self.people.push(person.clone());
+        self.people.push((person.name().into(), person.descriptors.clone()));
     }
 
     pub(super) fn remove(&mut self, name: &str) {
-        self.people.retain(|person| person.name() != name);
+        self.people.retain(|person| person.0 != name);
     }
 
     /// Whether `face` is enough like any view to be worth the CNN.
     pub fn passes(&self, session: &mut Session, frame: &Frame, face: &Face) -> Result<bool> {
-        let engine = session.engine().clone();
         let probe = session.embed_grf(frame, face)?.descriptor();
-        let score =
-            |view: &Secret| engine.0.grf.as_ref().map(|grf| grf.score(probe, bytemuck::cast_slice(&view.0)));
-        let is_like = |person: &Features| {
-            person.descriptors.iter().filter_map(score).any(|score| score >= self.threshold)
+        let is_like = |view: &Secret| {
+            self.engine
+                .0
+                .grf
+                .as_ref()
+                .is_some_and(|grf| grf.score(probe, bytemuck::cast_slice(&view.0)) >= self.threshold)
         };
-        Ok(self.people.iter().any(|person| person.descriptors.is_empty() || is_like(person)))
+        Ok(self.people.iter().any(|(_, views)| views.is_empty() || views.iter().any(is_like)))
     }
 }

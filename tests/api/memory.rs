@@ -13,12 +13,14 @@ use crate::common::*;
 thread_local! {
     /// This thread's allocations, and the bytes that it holds.
     static COUNTS: Cell<(usize, isize)> = const { Cell::new((0, 0)) };
+    static LARGEST: Cell<isize> = const { Cell::new(0) };
 }
 
 struct Counting;
 
 fn count(allocations: usize, bytes: isize) {
     COUNTS.set((COUNTS.get().0 + allocations, COUNTS.get().1 + bytes));
+    LARGEST.set(LARGEST.get().max(bytes));
 }
 
 // SAFETY: it hands every call to the system's allocator.
@@ -75,6 +77,20 @@ fn a_frame_allocates_nothing() {
     assert_eq!(
         counted(|| assert_eq!(attempt(&mut lock, [&images[0]; 5], 100).outcome, Outcome::Pending)),
         (0, 0)
+    );
+}
+
+#[test]
+fn a_pack_of_a_million_tiny_layers_is_refused_in_little_memory() {
+    let bytes = crate::packs::changed(|pack| {
+        *pack = internals::Pack { occlusion: pack.occlusion.take(), ..<_>::default() };
+        pack.occlusion.as_mut().unwrap().graph.layers =
+            vec![internals::Layer::Upsample { input: 0 }; 1_000_000];
+    });
+    LARGEST.set(0);
+    assert!(
+        matches!(Engine::from_pack(&bytes), Err(Error::InvalidPack(_)))
+            && LARGEST.get() < bytes.len() as isize
     );
 }
 

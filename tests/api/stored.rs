@@ -25,6 +25,16 @@ fn a_template_and_a_lockout_record_of_version_1() {
 }
 
 #[test]
+fn a_pack_of_version_1_whose_grf_model_has_a_warp() {
+    let (image, packs) = (selfie("obama-1"), ["version-1-warp.pack", "version-1.pack"]);
+    let [warped, plain] = packs.map(|name| {
+        let mut session = Engine::from_pack(&stored(name)).unwrap().session();
+        session.embed_grf(&frame(&image), &face(&frame(&image))).unwrap().descriptor().to_vec()
+    });
+    assert!(warped.len() == plain.len() && warped != plain);
+}
+
+#[test]
 fn a_pack_of_version_1() {
     let engine = Engine::from_pack(&stored("version-1.pack")).unwrap();
     let roles: Vec<_> = engine.parts().iter().map(|part| part.role).collect();

@@ -60,3 +60,10 @@ pub fn join(over_mpi: bool) -> Result<Box<dyn Cluster>> {
     #[cfg(not(feature = "mpi"))]
     anyhow::bail!("--mpi needs a build with `--features mpi`")
 }
+
+/// Rank 0 runs a stage first, so that the others can read it from a shared folder.
+pub fn in_turn<T>(cluster: &dyn Cluster, stage: impl Fn() -> Result<T>) -> Result<T> {
+    let early = (cluster.rank() == 0).then(&stage).transpose()?;
+    cluster.sum(&mut [0.0]);
+    early.map_or_else(stage, Ok)
+}

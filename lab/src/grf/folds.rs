@@ -108,7 +108,8 @@ impl Protocol<'_> {
             let all = selection::channels(&self.faces);
             let distances = channel_distances(&self.faces, &all, &self.pairs);
             let search = |fold| {
-                Objective::new(&distances, &self.pairs, |pair| pair.fold != fold, 2).search(2 * CHANNELS)
+                Objective::new(&distances, &self.pairs, |pair| pair.fold != fold, 2)
+                    .search(2 * CHANNELS, |a, b| selection::share_a_direction(all[a], all[b]))
             };
             Ok((0..folds).map(|fold| selection::chosen(&all, &search(fold)[CHANNELS - 1])).collect())
         })
@@ -122,7 +123,9 @@ impl Protocol<'_> {
                 .distances
                 .get_or_insert_with(|| (descriptor, patch_distances(&self.faces, descriptor, &self.pairs)));
             let (subset, pool) = (
-                Objective::new(distances, &self.pairs, |pair| pair.fold != fold, 2).search(count).pop(),
+                Objective::new(distances, &self.pairs, |pair| pair.fold != fold, 2)
+                    .search(count, |a, b| a == b)
+                    .pop(),
                 Patch::pool(),
             );
             Ok(subset.into_iter().flatten().map(|index| pool[index]).collect())

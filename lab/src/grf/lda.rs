@@ -7,13 +7,15 @@ use facerec::{
 };
 use indicatif::ParallelProgressIterator;
 use nalgebra::DMatrix;
-use ndarray::{Array1, Array2, Axis};
+use ndarray::{Array1, Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{descriptors::Described, svm::Features};
 
 const ENERGY: f32 = 0.99;
+/// The first step keeps more, since some of the weakest directions tell people apart well.
+const PCA_ENERGY: f32 = 0.999;
 /// Pairs of each kind: 100 for each dimension is plenty.
 const MAX_PAIRS: usize = 12_800;
 
@@ -38,12 +40,12 @@ fn scatter(described: &Described, patch: usize, pairs: &[&Pair]) -> DMatrix<f32>
     DMatrix::from_iterator(described.dimensions, described.dimensions, products)
 }
 
-/// The eigenvectors, as columns, and eigenvalues that hold [`ENERGY`] of a symmetric matrix, largest first.
-fn leading(matrix: DMatrix<f32>) -> (DMatrix<f32>, Vec<f32>) {
+/// The eigenvectors, as columns, and eigenvalues that hold `energy` of a symmetric matrix, largest first.
+fn leading(matrix: DMatrix<f32>, energy: f32) -> (DMatrix<f32>, Vec<f32>) {
     let eigen = matrix.symmetric_eigen();
     let mut order: Vec<usize> = (0..eigen.eigenvalues.len()).collect();
     order.sort_by(|&a, &b| eigen.eigenvalues[b].total_cmp(&eigen.eigenvalues[a]));
-    let mut missing = ENERGY * eigen.eigenvalues.sum();
+    let mut missing = energy * eigen.eigenvalues.sum();
     order.retain(|&index| {
         let is_needed = missing > 0.0;
         missing -= eigen.eigenvalues[index].max(0.0);
@@ -57,14 +59,14 @@ impl Lda {
     fn fit(described: &Described, patch: usize, [different, same]: &[Vec<&Pair>; 2]) -> Option<Self> {
         // Differences between strangers spread as the descriptors themselves do, twice over.
         let (within, between) = (scatter(described, patch, same), scatter(described, patch, different));
-        let (pca, _) = leading(between.clone());
+        let (pca, _) = leading(between.clone(), PCA_ENERGY);
         let ridge =
             DMatrix::identity(pca.ncols(), pca.ncols()) * (1e-3 * within.trace() / within.nrows() as f32);
         let whiten = (pca.transpose() * within * &pca + ridge)
             .cholesky()?
             .l()
             .solve_lower_triangular(&pca.transpose())?;
-        let (rotation, spreads) = leading(&whiten * between * whiten.transpose());
+        let (rotation, spreads) = leading(&whiten * between * whiten.transpose(), ENERGY);
         let rows = rotation.transpose() * whiten;
         // A ratio of 1 tells nobody apart, so such outputs should count for little of the length.
         let weight = |output: usize| (spreads[output] - 1.0).max(0.02).sqrt().sqrt();
@@ -78,6 +80,17 @@ impl Lda {
                 .for_each(|(mean, &value)| *mean += f32::from(value) / different.len() as f32);
         }
         Some(Self { matrix: (0..rows.len()).map(value).collect(), mean }).filter(|lda| !lda.matrix.is_empty())
+    }
+
+    pub fn outputs(&self) -> usize {
+        self.matrix.len() / self.mean.len()
+    }
+
+    /// This projection, followed by `mixing`, which is by input and output.
+    pub fn then(&self, mixing: &Array2<f32>) -> Self {
+        let matrix = ArrayView2::from_shape((self.outputs(), self.mean.len()), &self.matrix)
+            .expect("it is whole rows");
+        Self { matrix: mixing.t().dot(&matrix).iter().copied().collect(), mean: self.mean.clone() }
     }
 
     /// The projection of a descriptor that was never rounded, itself unrounded.

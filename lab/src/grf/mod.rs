@@ -5,11 +5,14 @@ mod cluster;
 mod descriptors;
 mod folds;
 mod lda;
+mod member;
+mod refine;
 mod sample;
 mod search;
 mod selection;
 mod svm;
 mod train;
+mod warp;
 mod work;
 
 use std::path::{Path, PathBuf};
@@ -22,7 +25,7 @@ use facerec::{
 };
 
 use self::work::Work;
-use crate::faces::{Cropper, map_faces};
+use crate::faces::map_faces;
 
 /// Train the GRF descriptor
 #[derive(clap::Args)]
@@ -79,15 +82,16 @@ impl Common {
         let files: Vec<_> = photos.iter().map(|photo| (photo.to_string_lossy(), stamp(photo))).collect();
         // The finder's networks, and not what else its pack holds.
         let networks: Vec<_> = finder.parts().iter().take(2).map(|part| &part.name).collect();
-        Ok(Work::new(Path::new(&self.work))?.after(&(files, networks)))
+        Ok(Work::new(Path::new(&self.work))?.after(&(files, networks, warp::to_mean_face())))
     }
 }
 
-/// The aligned grey face of each photo; all black where there is none.
+/// The warped grey face of each photo; all black where there is none.
 fn grey_faces(work: &Work, finder: &Engine, photos: &[PathBuf], pick: Pick) -> Result<Vec<GreyFace>> {
+    let warp = warp::to_mean_face();
     let bytes = work.bytes("faces", || {
-        let faces = map_faces((finder, Cropper::new), photos, pick, |cropper, _, frame, face| {
-            Ok(cropper.grey_face(frame, face))
+        let faces = map_faces((finder, || finder.session()), photos, pick, |session, _, frame, face| {
+            Ok(session.grey_face(frame, face, &warp)?)
         })?;
         Ok(bytemuck::cast_vec(faces.into_iter().map(|face| face.map_or(NO_FACE, |face| *face)).collect()))
     })?;

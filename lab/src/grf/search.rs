@@ -143,12 +143,14 @@ impl Objective {
     }
 
     /// The best subset found of each size from 1 to `size`.
-    pub fn search(&self, size: usize) -> Vec<Vec<usize>> {
+    /// No two members of a subset are `alike`, which holds for any candidate and itself.
+    pub fn search(&self, size: usize, alike: impl Fn(usize, usize) -> bool) -> Vec<Vec<usize>> {
         let (mut best, mut subset) = (Vec::<(f64, Vec<usize>)>::new(), Vec::new());
         let bar = progress::bar("floating search", size);
         while subset.len() < size.min(self.rows.len()) {
-            let outside: Vec<usize> =
-                (0..self.rows.len()).filter(|candidate| !subset.contains(candidate)).collect();
+            let outside: Vec<usize> = (0..self.rows.len())
+                .filter(|candidate| !subset.iter().any(|&member| alike(member, *candidate)))
+                .collect();
             let (included, value) = self.best(&subset, &outside, 1);
             subset.push(included);
             match best.get_mut(subset.len() - 1) {
@@ -188,7 +190,7 @@ mod tests {
             [[5, 0, 0, 0, 0, 30, 30], [5, 0, 0, 0, 9, 9, 9], [5, 9, 9, 9, 0, 0, 0], [1, 9, 9, 9, 9, 9, 9]];
         let pairs: Vec<_> = (0..7).map(|index| Pair { photos: [0, 0], same: index > 0, fold: 0 }).collect();
         let objective = Objective::new(&Distances(rows.map(Vec::from).to_vec()), &pairs, |_| true, 1);
-        let mut found = objective.search(3);
+        let mut found = objective.search(3, |a, b| a == b);
         found[1].sort_unstable();
         assert_eq!((&found[0][..], &found[1][..]), (&[0][..], &[1, 2][..]));
         assert_eq!([objective.of(&found[0]), objective.of(&found[1])], [4.0 / 6.0, 1.0]);

@@ -1,27 +1,64 @@
-//! The distances that channels and patches are chosen by: the paper's sections 4.2 and 4.3.
+//! Choosing channels and patches, and the distances that they are chosen by: the paper's sections 4.2 and 4.3.
 
 use std::array;
 
 use facerec::{
     internals::{
         CHANNELS, Channel, GreyFace, Maps, Patch, Pooling, Pools, normalize_like_sift, quantize_descriptor,
-        vectorized,
+        to_bytes, vectorized,
     },
     tools::{pairs::Pair, progress},
 };
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::{
     descriptors::{Described, Descriptor},
-    search::Distances,
+    sample::{self, HELD_OUT, TRAINING},
+    search::{Distances, Objective},
 };
 
 /// Two values for each of 4x4 cells, and for each of their 4x4 sub-cells.
 const META_DIMENSIONS: usize = 544;
 /// Patches described at a time, for all faces.
 const PATCHES_AT_A_TIME: usize = 256;
+/// Enough faces for their mean.
+const MEAN_OF_FACES: usize = 1000;
 /// The strength that a channel's shift brings it nearest to: eleven times this is clipped.
 const RESPONSE_RMS: f64 = 90.0;
+
+#[derive(Serialize, Deserialize)]
+pub struct Selection {
+    pub channels: [Channel; CHANNELS],
+    pub patches: Vec<Patch>,
+    /// The held-out TPR of the best subset of each size: of channels, and of patches.
+    pub curves: [Vec<(f64, f64)>; 2],
+}
+
+/// The channels, and then `count` patches, that do best on the training pairs.
+pub fn select(faces: &[GreyFace], pairs: &[Pair], count: usize) -> Selection {
+    let (faces, pairs) = sample::for_selection(faces, pairs);
+    let search = |distances: Distances, size: usize, alike: &dyn Fn(usize, usize) -> bool| {
+        let objective = |fold, folds| Objective::new(&distances, &pairs, |pair| pair.fold == fold, folds);
+        let (subsets, held_out) = (objective(TRAINING, 2).search(size, alike), objective(HELD_OUT, 1));
+        let curve = subsets.iter().map(|subset| (subset.len() as f64, held_out.of(subset))).collect();
+        (subsets, curve)
+    };
+    let (all, pool) = (channels(&faces), Patch::pool());
+    let (subsets, by_channels) = search(channel_distances(&faces, &all, &pairs), 2 * CHANNELS, &|a, b| {
+        share_a_direction(all[a], all[b])
+    });
+    let channels = chosen(&all, &subsets[CHANNELS - 1]);
+    let (mut subsets, by_patches) =
+        search(patch_distances(&faces, Descriptor::Grf(channels, Pooling::Mean), &pairs), count, &|a, b| {
+            a == b
+        });
+    Selection {
+        channels,
+        patches: subsets.pop().into_iter().flatten().map(|index| pool[index]).collect(),
+        curves: [by_channels, by_patches],
+    }
+}
 
 /// The 112 channels, each with the shift that suits `faces`.
 pub fn channels(faces: &[GreyFace]) -> Vec<Channel> {
@@ -42,6 +79,11 @@ pub fn channels(faces: &[GreyFace]) -> Vec<Channel> {
     channels.into_iter().map(|(channel, energy)| Channel { shift: shift(energy), ..channel }).collect()
 }
 
+/// Such channels are nearly copies. A sum of distances gains by counting a good one twice, but a projection does not.
+pub fn share_a_direction(a: Channel, b: Channel) -> bool {
+    a.is_diagonal == b.is_diagonal && a.orders[0] * b.orders[1] == a.orders[1] * b.orders[0]
+}
+
 /// The members of `subset`, in the order that the engine needs.
 pub fn chosen(channels: &[Channel], subset: &[usize]) -> [Channel; CHANNELS] {
     let mut indices: [usize; CHANNELS] = array::from_fn(|member| subset[member]);
@@ -49,7 +91,35 @@ pub fn chosen(channels: &[Channel], subset: &[usize]) -> [Channel; CHANNELS] {
     indices.map(|index| channels[index])
 }
 
-fn distances(described: &Described, pairs: &[Pair]) -> Vec<Vec<u16>> {
+/// Takes the mean face from each descriptor, and gives it its length again. What all faces share would otherwise
+/// decide the length, and the search would favour whatever is most alike in everyone.
+fn center(described: &mut Described) {
+    let length = described.patches * described.dimensions;
+    let mut mean = vec![0.0; length];
+    let sample = described.bytes.chunks(length).step_by(described.faces().div_ceil(MEAN_OF_FACES));
+    let share = 1.0 / sample.len() as f32;
+    sample.for_each(|face| {
+        mean.iter_mut().zip(face).for_each(|(mean, &value)| *mean += f32::from(value) * share)
+    });
+    let dimensions = described.dimensions;
+    described.bytes.par_chunks_mut(length).for_each(|face| {
+        vectorized(
+            #[inline(always)]
+            || {
+                let mut values = vec![0.0; dimensions];
+                for (bytes, mean) in face.chunks_mut(dimensions).zip(mean.chunks(dimensions)) {
+                    for ((value, &byte), mean) in values.iter_mut().zip(&*bytes).zip(mean) {
+                        *value = f32::from(byte) - mean;
+                    }
+                    to_bytes(&values, bytes);
+                }
+            },
+        );
+    });
+}
+
+fn distances(described: &mut Described, pairs: &[Pair]) -> Vec<Vec<u16>> {
+    center(described);
     let of_pair = |pair: &Pair| {
         vectorized(
             #[inline(always)]
@@ -63,7 +133,7 @@ fn distances(described: &Described, pairs: &[Pair]) -> Vec<Vec<u16>> {
                         let difference = i32::from(i16::from(a) - i16::from(b));
                         squares += difference * difference;
                     }
-                    // Descriptors are 200 long, so this is at most 40,000.
+                    // Descriptors are 160 long, so this is at most 25,600.
                     *distance = (squares / 4) as u16;
                 }
                 distances
@@ -94,7 +164,10 @@ pub fn channel_distances(faces: &[GreyFace], channels: &[Channel], pairs: &[Pair
             },
         );
         bar.inc(CHANNELS as u64);
-        distances(&Described { bytes: bytes.clone(), patches: CHANNELS, dimensions: META_DIMENSIONS }, pairs)
+        distances(
+            &mut Described { bytes: bytes.clone(), patches: CHANNELS, dimensions: META_DIMENSIONS },
+            pairs,
+        )
     };
     Distances(channels.as_chunks().0.iter().flat_map(of_four).collect())
 }
@@ -132,7 +205,7 @@ pub fn patch_distances(faces: &[GreyFace], descriptor: Descriptor, pairs: &[Pair
             .zip(&prepared)
             .for_each(|(bytes, face)| face.write(patches, bytes));
         bar.inc(patches.len() as u64);
-        distances(&described, pairs)
+        distances(&mut described, pairs)
     };
     Distances(pool.chunks(PATCHES_AT_A_TIME).flat_map(of_some).collect())
 }

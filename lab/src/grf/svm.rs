@@ -16,7 +16,7 @@ pub struct Features {
 }
 
 impl Features {
-    fn of(&self, face: usize) -> &[i8] {
+    pub fn of(&self, face: usize) -> &[i8] {
         &self.bytes[face * self.length..][..self.length]
     }
 }

@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::{Result, ensure};
 use facerec::{
-    ARCFACE_SIDE, Isa,
+    ARCFACE_SIDE,
     internals::{Canvas, Sampler, Size, alignment},
     tools::{dataset::photos_in, files::write_whole},
 };
@@ -49,11 +49,7 @@ pub fn run(args: &Args, options: &Options) -> Result<Exit> {
             let (mut pixels, mut png) = (vec![[0; 4]; size.area()], Vec::new());
             with_photo(photo, |frame| {
                 let to_frame = alignment(&args.subject.face(session, frame)?.points);
-                Sampler::new(Isa::best(), 2 * ARCFACE_SIDE)?.sample(
-                    frame,
-                    &to_frame,
-                    Canvas::new(&mut pixels, size),
-                );
+                Sampler::new(2 * ARCFACE_SIDE).sample(frame, &to_frame, Canvas::new(&mut pixels, size));
                 Ok(())
             })?;
             let rgb: Vec<u8> = pixels.iter().flat_map(|pixel| &pixel[..3]).copied().collect();

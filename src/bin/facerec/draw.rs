@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use facerec::{
-    Face, Frame, Isa, Point, Rect,
+    Face, Frame, Point, Rect,
     internals::{Canvas, Sampler, Size, Transform},
     tools::files::write_whole,
 };
@@ -19,7 +19,7 @@ pub fn save(frame: &Frame, faces: &[Face], path: &Path) -> Result<()> {
     let scale = (frame.width().max(frame.height()) as f32 / MAX_SIDE as f32).max(1.0);
     let [width, height] = [frame.width(), frame.height()].map(|side| ((side as f32 / scale) as u32).max(1));
     let (mut picture, strip) = (RgbImage::new(width, height), Size::new(width as usize, 1));
-    let (mut sampler, mut pixels) = (Sampler::new(Isa::best(), strip.width + 1)?, vec![[0; 4]; strip.width]);
+    let (mut sampler, mut pixels) = (Sampler::new(strip.width + 1), vec![[0; 4]; strip.width]);
     for (y, row) in picture.rows_mut().enumerate() {
         let first = Point::new(0.5, y as f32 + 0.5) * scale - Point::new(0.5, 0.5);
         sampler.sample(frame, &Transform::scaled(scale, first), Canvas::new(&mut pixels, strip));

@@ -26,6 +26,9 @@ pub struct Args {
     /// A pack with another embedder, to drop pairs that are one person twice
     #[arg(long, value_name = "PACK")]
     judge: Option<PathBuf>,
+    /// The judge's cosine from which a pair is one person
+    #[arg(long, value_name = "COSINE", default_value_t = Groups::DUPLICATE_COSINE, requires = "judge")]
+    duplicates_from: f32,
     /// The stated rates to check
     #[arg(long, value_name = "RATE", value_delimiter = ',', value_parser = parse_far, default_value = "1e-3,1e-4,2e-5")]
     far: Vec<Far>,
@@ -57,7 +60,7 @@ pub fn run(args: &Args, options: &Options) -> Result<Exit> {
         {
             let cosine = judged.as_ref().and_then(|judged| judged.pair(a, b)).map(|(a, b)| cosine(a, b));
             match features.pair(a, b).map(|(a, b)| features.engine.compare(a, b, Far::DEFAULT)) {
-                _ if cosine.is_some_and(|cosine| cosine >= Groups::DUPLICATE_COSINE) => duplicates += 1,
+                _ if cosine.is_some_and(|cosine| cosine >= args.duplicates_from) => duplicates += 1,
                 Some(Ok(comparison)) => scores.push(comparison.score),
                 _ => refused += 1,
             }
