@@ -136,9 +136,12 @@ def attempts(work: Path) -> None:
 
 def other_networks(work: Path) -> None:
     pack = imported(OTHERS / "espressif/mfn_fp32.onnx", "embedder", work / "mfn.pack")
-    subprocess.run(
-        [BIN / "facerec-lab", "calibrate", DATA / "cohorts", "--pack", pack, "-o", pack], check=True
-    )
+    lfw = facerec("eval", "pairs", DATA / "lfw/pairs.txt", "--pack", pack)[0]
+    expect("LFW accuracy of MobileFaceNet", lfw["accuracy"], least=0.992)
+    judge = ("--judge", ROOT / "models/builtin.pack")
+    groups = facerec("eval", "strangers", DATA / "cohorts", "--aligned", "--pack", pack, *judge)
+    rates = [group["accepted_at_1e-3"] / group["pairs"] for group in groups]
+    expect("its worst group at 1e-3, with the importer's thresholds", max(rates), most=2e-3)
     store = ("--store", work / "store")
     facerec("enroll", "owner", *(DATA / f"orl/s1/{n}.pgm" for n in (1, 2, 3)), *store)
     for person, wanted in (("s1", 1), ("s2", 0)):

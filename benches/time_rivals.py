@@ -33,6 +33,8 @@ def faiss_indexes() -> Rivals:
     for index in indexes.values():
         index.train(vectors)
         index.add(vectors)
+        if index.search(vectors[:1], 1)[1][0, 0] != 0:  # facerec's benchmark checks the same.
+            raise SystemExit("faiss did not find the person")
     return {name: lambda index=index: index.search(vectors[:1], 1) for name, index in indexes.items()}
 
 

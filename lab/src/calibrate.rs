@@ -15,6 +15,7 @@ use crate::{
     faces::features,
     packs::{self, Target},
     spoil,
+    thresholds::{Caution, thresholds},
 };
 
 const FACES_PER_CENTROID: usize = 30;
@@ -25,16 +26,6 @@ const SPLITS: u64 = 8;
 const SPOILT_CENTROIDS: usize = 32;
 const MIN_FACES: usize = 100;
 const MAX_FACES: usize = 8000;
-/// A quantile is trusted while this many distinct pairs lie above it.
-const MIN_PAIRS_ABOVE: f32 = 30.0;
-/// The fewest that give [`thresholds`] three quantiles.
-pub const MIN_SCORES: usize = 100 * MIN_PAIRS_ABOVE as usize + 1;
-/// Below a rate of 1e-3, the duplicates that the judge missed would decide a quantile.
-const MAX_DECADES: usize = 3;
-/// The rate in the group that looks most alike is about this many times that of all groups together.
-pub const GROUP_MARGIN: f32 = 1.5;
-/// Faces without groups are taken to be from this many, with every false accept inside one.
-pub const MIXED_MARGIN: f32 = 14.0;
 
 /// Fit a pack's thresholds and cohort on groups of look-alike strangers
 #[derive(clap::Args)]
@@ -64,7 +55,7 @@ pub fn run(args: &Args) -> Result<()> {
         name: format!("{} faces in {} groups", faces.photos.len(), names.len()),
         terms: args.terms.clone(),
     };
-    let calibration = faces.fit(provenance, GROUP_MARGIN, |a, b| groups[a] == groups[b]);
+    let calibration = faces.fit(provenance, Caution::GROUPS, |a, b| groups[a] == groups[b]);
     pack.calibration =
         Some(calibration.with_context(|| format!("{}: too few different faces", args.groups.display()))?);
     args.target.save(&pack)
@@ -81,8 +72,9 @@ pub fn on_any_faces(pack: &Pack, finder: &Engine, folder: &Path) -> Result<Optio
     let faces = Faces::read(pack, finder, has_embedder.then_some(&built_in), &photos)?;
     let provenance =
         Provenance { name: format!("{} faces, not in groups", faces.photos.len()), terms: NO_TERMS.into() };
-    let calibration =
-        faces.fit(provenance, MIXED_MARGIN, |a, b| is_one_folder || photos[a].parent() != photos[b].parent());
+    let calibration = faces.fit(provenance, Caution::MIXED_AND_CENTERED, |a, b| {
+        is_one_folder || photos[a].parent() != photos[b].parent()
+    });
     if calibration.is_none() {
         eprintln!(
             "under {MIN_FACES} different faces: the pack has no thresholds, and cannot compare or unlock until `calibrate` gives it some"
@@ -118,11 +110,11 @@ impl Faces {
         })
     }
 
-    /// `counts` says which pairs of photos are strangers to measure on. Their rate is to be `margin` times too low.
+    /// `counts` says which pairs of photos are strangers to measure on.
     fn fit(
         &self,
         provenance: Provenance,
-        margin: f32,
+        caution: Caution,
         counts: impl Fn(usize, usize) -> bool,
     ) -> Option<Calibration<'static>> {
         let mut order: Vec<usize> = (0..self.photos.len()).collect();
@@ -148,7 +140,7 @@ impl Faces {
         let people = calibration(&self.identities, provenance);
         let spoilt = bytes(&centroids(&centered(self.spoilt.clone(), &people)?, SPOILT_CENTROIDS)).into();
         // A pair is in a quarter of the splits.
-        let mut thresholds = thresholds(scores, SPLITS as f32 / 4.0, margin)?;
+        let mut thresholds = thresholds(scores, SPLITS as f32 / 4.0, caution)?;
         thresholds.retain(|knot| knot.1 > 0.0);
         (thresholds.len() >= 2).then_some(Calibration { thresholds, spoilt, ..people })
     }
@@ -180,29 +172,6 @@ fn bytes(centroids: &Array2<f32>) -> Vec<u8> {
 
 fn cosines(rows: &Array2<f32>) -> Array2<f32> {
     rows.dot(&rows.t())
-}
-
-/// Measured quantiles at each half decade, then an exponential tail with the slope of the last decade. The scores of
-/// strangers fall off faster than that, so the tail errs towards strictness.
-///
-/// Each pair is in `scores` about `repeats` times. The rate is to be `margin` times too low.
-pub fn thresholds(mut scores: Vec<f32>, repeats: f32, margin: f32) -> Option<Vec<(f32, f32)>> {
-    scores.sort_unstable_by(|a, b| b.total_cmp(a));
-    let distinct = scores.len() as f32 / repeats;
-    let measured = (2..=2 * MAX_DECADES)
-        .map(|half| half as f32 / 2.0)
-        .take_while(|&decades| distinct * libm::exp10f(-decades) >= MIN_PAIRS_ABOVE);
-    let mut knots: Vec<_> = measured
-        .map(|decades| (decades, scores[(scores.len() as f32 * libm::exp10f(-decades)) as usize]))
-        .collect();
-    let [.., before, _, last] = knots[..] else { return None };
-    knots.push((last.0 + 1.0, 2.0 * last.1 - before.1));
-    let knots: Vec<_> = knots
-        .into_iter()
-        .map(|(decades, score)| (decades - libm::log10f(margin), score))
-        .filter(|knot| knot.0 >= 0.0)
-        .collect();
-    (knots.len() >= 2 && knots.windows(2).all(|two| two[0].1 < two[1].1)).then_some(knots)
 }
 
 /// Up to `most` centroids, by spherical k-means.

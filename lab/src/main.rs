@@ -7,6 +7,7 @@ mod grf;
 mod import;
 mod packs;
 mod spoil;
+mod thresholds;
 
 use std::process::ExitCode;
 

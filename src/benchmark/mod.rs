@@ -193,6 +193,8 @@ impl<'a> Benchmark<'a> {
             Stage::Gallery100k => {
                 let probe = session.embed(&aligned, &aligned_face)?;
                 let gallery = crowd(&engine, probe)?;
+                let is_found = gallery.nearest(probe)?.is_some_and(|nearest| &*nearest.name == "0");
+                ensure!(is_found, System, "the search did not find the person");
                 self.time(|| gallery.identify(probe, Far::DEFAULT))
             }
         }

@@ -6,7 +6,7 @@ use super::{VGA, scene::Scene};
 use crate::{Engine, Error, Isa, Pick, Result, Search, error::ensure};
 
 /// The built-in pack's hash, and the digest that it must give on every processor.
-const KNOWN: (u128, u64) = (0x0f90b5250f3ef174880a2b041b3ba14f, 0xcaaa82224eaf00b1);
+const KNOWN: (u128, u64) = (0x446c6115938c445c6cbeab820fde989e, 0x000d1ae26fe07653);
 
 /// A hash of every number on the way from a frame to its feature.
 fn digest(engine: &Engine, scene: &Scene) -> Result<u64> {

@@ -108,6 +108,7 @@ pub fn read_ages(path: &Path, folder: &Path) -> Result<HashMap<PathBuf, f32>> {
             photo.display()
         );
     }
+    ensure!(!ages.is_empty(), "no row has an age");
     Ok(ages)
 }
 

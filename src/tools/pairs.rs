@@ -9,6 +9,7 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 
 use super::table::{Table, read_text};
+use crate::Photo;
 
 /// Without a column of folds, a list is dealt into this many.
 const DEFAULT_FOLDS: usize = 10;
@@ -55,7 +56,11 @@ impl PairList {
         let read = || {
             let (text, beside) = (read_text(path)?, path.parent().unwrap_or(Path::new("")));
             let is_lfw_row = |line: &str| matches!(cells(line)[..], [name, a, b] if is_number(a) && is_number(b) && !name.contains('.'));
-            let list = if text.lines().take(10).any(is_lfw_row) {
+            let names_a_photo =
+                |line: &str| cells(line).iter().any(|cell| Photo::has_photo_name(Path::new(cell)));
+            // A table's row of totals looks like one of LFW's.
+            let first = text.lines().take(10).find(|line| is_lfw_row(line) || names_a_photo(line));
+            let list = if first.is_some_and(is_lfw_row) {
                 let usual = ["images", "lfw"]
                     .map(|name| beside.join(name))
                     .into_iter()
@@ -110,7 +115,10 @@ impl PairList {
         let fold = table.column(&["fold", "split"])?;
         let (mut photos, mut folds, mut pairs) = (Numbering::default(), Numbering::default(), Vec::new());
         for row in &table.rows {
-            let same = match row.cell(label).to_lowercase().trim_end_matches(".0") {
+            // Spreadsheets write 1 as 1.0, 1,00 or 1E+00.
+            let cell = row.cell(label).to_lowercase();
+            let number = cell.replace(',', ".").parse::<f64>().map(|number| number.to_string());
+            let same = match number.as_ref().unwrap_or(&cell).as_str() {
                 "1" | "true" | "yes" | "y" | "same" => true,
                 "0" | "-1" | "false" | "no" | "n" | "different" => false,
                 _ => bail!(

@@ -14,6 +14,9 @@ pub struct Screen {
 }
 
 impl Screen {
+    /// Among more, nearly any face is like someone's, and scoring them all would cost more than the CNN. So all pass.
+    pub const MAX_PEOPLE: usize = 64;
+
     /// Fails if the pack has no GRF.
     pub fn new(engine: &Engine) -> Result<Self> {
         Ok(Self {
@@ -25,7 +28,9 @@ impl Screen {
 
     /// Adds a person.
     pub fn add(&mut self, person: &Features) {
-        self.people.push((person.name().into(), person.descriptors.clone()));
+        let views =
+            if self.people.len() < Self::MAX_PEOPLE { person.descriptors.clone() } else { Vec::new() };
+        self.people.push((person.name().into(), views));
     }
 
     pub(super) fn remove(&mut self, name: &str) {
@@ -34,6 +39,9 @@ impl Screen {
 
     /// Whether `face` is enough like any view to be worth the CNN.
     pub fn passes(&self, session: &mut Session, frame: &Frame, face: &Face) -> Result<bool> {
+        if self.people.iter().rev().any(|(_, views)| views.is_empty()) {
+            return Ok(true);
+        }
         let probe = session.embed_grf(frame, face)?.descriptor();
         let is_like = |view: &Secret| {
             self.engine
@@ -42,6 +50,6 @@ impl Screen {
                 .as_ref()
                 .is_some_and(|grf| grf.score(probe, bytemuck::cast_slice(&view.0)) >= self.threshold)
         };
-        Ok(self.people.iter().any(|(_, views)| views.is_empty() || views.iter().any(is_like)))
+        Ok(self.people.iter().any(|(_, views)| views.iter().any(is_like)))
     }
 }

@@ -1,6 +1,7 @@
 //! The Rust API, as an app uses it.
 
 mod common;
+mod crowd;
 mod faces;
 mod frames;
 mod lock;

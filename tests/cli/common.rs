@@ -65,3 +65,17 @@ impl Run {
         assert!(self.lines.iter().all(|line| line.get("score").is_none()));
     }
 }
+
+/// The status and the errors of a run under a shell's `ulimit`. A write past a limit fails, as on a full disk.
+#[cfg(target_os = "linux")]
+pub fn limited(folder: impl AsRef<Path>, limit: &str, words: &[&str]) -> (i32, String) {
+    let script = format!("trap '' XFSZ; ulimit {limit}; exec \"$@\"");
+    let mut shell = Command::new("sh");
+    let output = shell
+        .args(["-c", &script, "-", env!("CARGO_BIN_EXE_facerec")])
+        .args(words)
+        .current_dir(folder)
+        .output()
+        .unwrap();
+    (output.status.code().unwrap(), String::from_utf8(output.stderr).unwrap())
+}

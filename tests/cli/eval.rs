@@ -28,7 +28,7 @@ fn folds_of_pairs_from_lfws_format_and_from_a_table() {
     write(
         &folder,
         "pairs.csv",
-        "Fold;Same;A;B\nx;TRUE;obama-1.jpg;obama-2.jpg\nx;no;obama-1.jpg;biden.jpg\ny;1;biden.jpg;biden.jpg\ny;0;obama-2.jpg;collins.jpg",
+        "Fold;Same;A;B\nx;TRUE;obama-1.jpg;obama-2.jpg\nx;no;obama-1.jpg;biden.jpg\ny;1E+00;biden.jpg;biden.jpg\ny;0,0;obama-2.jpg;collins.jpg",
     );
     for list in ["pairs.txt", "pairs.csv"] {
         let report = facerec!(folder, "eval", "pairs", list, "--plot", "<roc>.svg").lines.remove(0);
@@ -40,6 +40,13 @@ fn folds_of_pairs_from_lfws_format_and_from_a_table() {
     facerec!(folder, "eval", "pairs", "pairs.txt").assert_fails_with(&["announces 4 pairs and has 2"]);
     write(&folder, "pairs.csv", "biden.jpg,biden.jpg,1\nbiden.jpg,collins.jpg,maybe");
     facerec!(folder, "eval", "pairs", "pairs.csv").assert_fails_with(&["line 2", "maybe"]);
+    write(
+        &folder,
+        "pairs.csv",
+        "a,b,same,fold\nbiden.jpg,biden.jpg,1,1\nbiden.jpg,collins.jpg,0,2\nTotal,,1,3",
+    );
+    facerec!(folder, "eval", "pairs", "pairs.csv")
+        .assert_fails_with(&["line 4", "a photo's name is missing"]);
 }
 
 #[test]

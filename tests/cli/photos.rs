@@ -98,3 +98,41 @@ fn a_bad_file_is_named_with_its_cause_and_gives_no_score() {
     }
     facerec!(folder, "compare", "collins.jpg", "gone.jpg").assert_fails_with(&["gone.jpg"]);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_path_need_not_be_text() {
+    use std::{ffi::OsStr, os::unix::ffi::OsStrExt};
+    let (folder, name) = (folder(), OsStr::from_bytes(b"caf\xe9 \n*'\".JPG"));
+    std::fs::copy(example("collins.jpg"), folder.path().join(name)).unwrap();
+    assert!(score(&folder, name) > 0.99);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn in_a_gigabyte_200_megapixels_are_read_and_a_larger_claim_is_refused() {
+    let (folder, (width, height)) = (folder(), (16_384, 12_288));
+    let face = image::open(example("collins.jpg"))
+        .unwrap()
+        .resize(1024, 1024, image::imageops::Nearest)
+        .into_luma8();
+    let header = format!("P5 {width} {height} 255 ");
+    let file = std::fs::File::create(folder.path().join("large.pgm")).unwrap();
+    file.set_len((header.len() + width * height) as u64).unwrap();
+    let put =
+        |bytes: &[u8], at: usize| std::os::unix::fs::FileExt::write_all_at(&file, bytes, at as u64).unwrap();
+    put(header.as_bytes(), 0);
+    face.chunks(face.width() as usize)
+        .zip(5000..)
+        .for_each(|(row, y)| put(row, header.len() + y * width + 9000));
+    let (status, errors) = limited(&folder, "-v 1000000", &["compare", "collins.jpg", "large.pgm"]);
+    assert_eq!(status, 0, "{errors}");
+
+    for (claim, cause) in
+        [("P6 32000 32000 255 ", "over the limit"), ("P6 16000 16000 65535 ", "not enough memory")]
+    {
+        write(&folder, "claim.ppm", claim);
+        let (status, errors) = limited(&folder, "-v 1000000", &["embed", "claim.ppm"]);
+        assert!(status == 2 && errors.contains(cause), "{errors}");
+    }
+}

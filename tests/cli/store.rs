@@ -157,3 +157,13 @@ fn a_store_of_version_1_still_opens() {
     assert_eq!(stored!(folder, "identify", "obama-2.jpg").lines[0]["name"], "Barack Obama");
     assert_eq!(stored!(folder, "unlock", "Barack Obama", "biden.jpg").lines[0]["attempts_left"], 3);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_disk_leaves_the_old_template() {
+    let folder = folder();
+    assert_eq!(facerec!(folder, "enroll", "me", "obama-1.jpg", "--store", "store").status, 0);
+    let (status, errors) = limited(&folder, "-f 8", &["enroll", "me", "biden.jpg", "--store", "store"]);
+    assert!(status == 2 && errors.contains(".template") && !errors.contains("panic"), "{errors}");
+    assert_eq!(facerec!(folder, "identify", "obama-2.jpg", "--store", "store").lines[0]["name"], "me");
+}

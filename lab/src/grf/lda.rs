@@ -45,7 +45,7 @@ fn leading(matrix: DMatrix<f32>, energy: f32) -> (DMatrix<f32>, Vec<f32>) {
     let eigen = matrix.symmetric_eigen();
     let mut order: Vec<usize> = (0..eigen.eigenvalues.len()).collect();
     order.sort_by(|&a, &b| eigen.eigenvalues[b].total_cmp(&eigen.eigenvalues[a]));
-    let mut missing = energy * eigen.eigenvalues.sum();
+    let mut missing = energy * eigen.eigenvalues.iter().map(|value| value.max(0.0)).sum::<f32>();
     order.retain(|&index| {
         let is_needed = missing > 0.0;
         missing -= eigen.eigenvalues[index].max(0.0);
@@ -60,16 +60,16 @@ impl Lda {
         // Differences between strangers spread as the descriptors themselves do, twice over.
         let (within, between) = (scatter(described, patch, same), scatter(described, patch, different));
         let (pca, _) = leading(between.clone(), PCA_ENERGY);
-        let ridge =
-            DMatrix::identity(pca.ncols(), pca.ncols()) * (1e-3 * within.trace() / within.nrows() as f32);
+        let identity = DMatrix::<f32>::identity(pca.ncols(), pca.ncols());
+        let ridge = &identity * (1e-3 * within.trace() / within.nrows() as f32);
         let whiten = (pca.transpose() * within * &pca + ridge)
             .cholesky()?
             .l()
             .solve_lower_triangular(&pca.transpose())?;
-        let (rotation, spreads) = leading(&whiten * between * whiten.transpose(), ENERGY);
+        // A ratio of 1 tells nobody apart, so only what is above it is energy, and counts towards the length.
+        let (rotation, spreads) = leading(&whiten * between * whiten.transpose() - identity, ENERGY);
         let rows = rotation.transpose() * whiten;
-        // A ratio of 1 tells nobody apart, so such outputs should count for little of the length.
-        let weight = |output: usize| (spreads[output] - 1.0).max(0.02).sqrt().sqrt();
+        let weight = |output: usize| spreads[output].max(0.02).sqrt().sqrt();
         let value =
             |index: usize| rows[(index / rows.ncols(), index % rows.ncols())] * weight(index / rows.ncols());
 

@@ -27,9 +27,9 @@ use super::{
     warp,
 };
 use crate::{
-    calibrate::{GROUP_MARGIN, MIN_SCORES, MIXED_MARGIN, thresholds},
     faces::map_faces,
     packs::{self, Target},
+    thresholds::{Caution, MIN_SCORES, thresholds},
 };
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -156,7 +156,7 @@ fn train(args: &Args, cluster: &dyn Cluster) -> Result<()> {
         Some(groups) => look_alike_thresholds(&Engine::from_pack(&pack.to_bytes())?, &finder, groups)?,
         None => {
             let score = |&pair: &usize| members.iter().map(|member| member.held_out_scores[pair]).sum();
-            thresholds(strangers.iter().map(score).collect(), 1.0, MIXED_MARGIN)
+            thresholds(strangers.iter().map(score).collect(), 1.0, Caution::MIXED)
                 .context("the held-out faces hardly differ")?
         }
     };
@@ -174,6 +174,6 @@ fn look_alike_thresholds(engine: &Engine, finder: &Engine, folder: &Path) -> Res
     let with_earlier =
         |b: usize| (0..b).filter(|&a| groups[a] == groups[b]).filter_map(|a| score(a, b)).collect::<Vec<_>>();
     let scores = (0..photos.len()).into_par_iter().flat_map_iter(with_earlier).collect();
-    thresholds(scores, 1.0, GROUP_MARGIN)
+    thresholds(scores, 1.0, Caution::GROUPS)
         .with_context(|| format!("{}: too few different faces", folder.display()))
 }

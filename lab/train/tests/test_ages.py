@@ -40,6 +40,7 @@ def test_tables_as_people_save_them(tmp_path, text):
         ("ada/1.jpg,3,36", "which column"),
         ("ada/1.jpg,36\nada/1.jpg,37", "line 2: a second age"),
         ("ada/1.jpg,36\nada/9.jpg,37", 'line 2: "ada/9.jpg" is not a photo'),
+        ("file,age\nada/1.jpg,", "no row has an age"),
         ("1.jpg,36", "fits several photos"),
     ],
 )

@@ -27,7 +27,7 @@ pub fn run(args: &Args, options: &Options) -> Result<Exit> {
         if options.method == Method::Grf {
             let text = format!("a descriptor of {} values (--json prints them)", feature.descriptor().len());
             return Ok((
-                json!({ "descriptor": feature.descriptor(), "flaws": flaws(feature.quality()) }),
+                json!({ "descriptor": options.json.then(|| feature.descriptor()), "flaws": flaws(feature.quality()) }),
                 text,
             ));
         }

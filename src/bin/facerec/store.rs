@@ -9,7 +9,9 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use facerec::{Engine, Features, Key, Lock, Settings, Template, tools::files::read_at_most};
+use facerec::{
+    Engine, Features, Key, Lock, Settings, Template, internals::Screen, tools::files::read_at_most,
+};
 use rayon::prelude::*;
 use unicode_normalization::UnicodeNormalization;
 
@@ -220,6 +222,7 @@ impl Store {
         with_grf: bool,
         mut add: impl FnMut(&Features) -> facerec::Result<()>,
     ) -> Result<()> {
+        let with_grf = with_grf && template_paths(&self.folder)?.len() <= Screen::MAX_PEOPLE;
         let (mut whole, mut count) = (Vec::new(), 0);
         self.for_each_head(|features| {
             let features = features?;

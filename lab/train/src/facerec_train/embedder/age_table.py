@@ -43,6 +43,8 @@ def _ages(text: str, index: "_Index") -> dict[Path, float]:
                 raise InputError(f"a second age for {name}")
         except InputError as error:
             raise InputError(f"line {line}: {error}") from error
+    if not ages:
+        raise InputError("no row has an age")
     return ages
 
 
