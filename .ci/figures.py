@@ -126,7 +126,7 @@ def attempts(work: Path) -> None:
         "\n".join(line for i, line in enumerate(plan) if "owners" in line or i % 3 == 0)
     )
     for group in facerec("eval", "attempts", work / "screen.jsonl", "--screening"):
-        limits = (0.96, 1) if "owners" in group["group"] else (0, 0.3)
+        limits = (0.99, 1) if "owners" in group["group"] else (0, 0.3)
         expect(
             f"{group['group']} past GRF ({group['frames']} frames)",
             group["passed"] / group["frames"],

@@ -3,7 +3,6 @@
 use crate::{
     Frame, Isa, Result,
     error::ensure_pack,
-    face::image_measures::MeasureScratch,
     frame::{Canvas, Sampler, Transform},
     nn::{Network, Size, Workspace},
     pack::Model,
@@ -33,7 +32,6 @@ impl Regressor {
 pub(crate) struct Runner {
     pub kernels: Kernels,
     pub sampler: Sampler,
-    pub measures: MeasureScratch,
     pub workspace: Workspace,
 }
 

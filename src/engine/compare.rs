@@ -4,7 +4,7 @@ use super::Engine;
 use crate::{
     Error, Feature, Result,
     error::{ensure, ensure_pack},
-    oecnn::dot,
+    nn::dot,
 };
 
 /// A false-accept rate: how often a stranger of the same sex, origin and age may be taken for the person.

@@ -22,6 +22,7 @@ pub struct Session {
     pub(crate) engine: Engine,
     pub(crate) runner: Runner,
     finder: FinderScratch,
+    measures: MeasureScratch,
     pub(crate) feature: Feature,
     pub(crate) grf: Option<(GrfScratch, Feature)>,
 }
@@ -38,7 +39,6 @@ impl Session {
         let networks = regressors.iter().map(|model| &model.network);
         let runner = Runner {
             kernels: models.kernels,
-            measures: MeasureScratch::new(),
             sampler: Sampler::on(models.kernels, spans.fold(2 * Detector::MAX_SIDE, usize::max)),
             workspace: Workspace::new(
                 networks.chain(models.detector.iter().map(|detector| &detector.network)),
@@ -50,7 +50,7 @@ impl Session {
             ..Feature::blank(0, feature.model)
         };
         let grf = models.grf.as_ref().map(|grf| (grf.scratch(), blank(grf.length())));
-        Self { engine, runner, finder: FinderScratch::new(), feature, grf }
+        Self { engine, runner, finder: FinderScratch::new(), measures: MeasureScratch::new(), feature, grf }
     }
 
     /// The engine that this session runs.
@@ -69,7 +69,13 @@ impl Session {
 
     fn judged(&mut self, frame: &Frame, face: Face) -> Face {
         Face {
-            quality: quality::judge(&mut self.runner, self.engine.0.occlusion.as_ref(), frame, &face),
+            quality: quality::judge(
+                &mut self.runner,
+                &mut self.measures,
+                self.engine.0.occlusion.as_ref(),
+                frame,
+                &face,
+            ),
             ..face
         }
     }

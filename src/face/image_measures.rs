@@ -42,8 +42,13 @@ impl MeasureScratch {
     }
 }
 
-pub(super) fn measure(runner: &mut Runner, frame: &Frame, alignment: &Transform) -> Measures {
-    let MeasureScratch { pixels, planes } = &mut runner.measures;
+pub(super) fn measure(
+    runner: &mut Runner,
+    scratch: &mut MeasureScratch,
+    frame: &Frame,
+    alignment: &Transform,
+) -> Measures {
+    let MeasureScratch { pixels, planes } = scratch;
     let to_frame = Transform::scaled(1.0, CORNER).then(alignment);
     runner.sampler.sample(frame, &to_frame, Canvas::new(pixels, Size::new(SIDE, SIDE)));
     let planes = planes.first_chunk_mut().expect("there are five");

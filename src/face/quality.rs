@@ -6,7 +6,7 @@ use std::fmt;
 
 use super::{
     Face, alignment,
-    image_measures::{self, Measures},
+    image_measures::{self, MeasureScratch, Measures},
 };
 use crate::{
     ARCFACE_SIDE, Frame, Isa, Result,
@@ -143,13 +143,14 @@ impl Occlusion {
 /// The limits were set on CelebA and UTKFace, clean and spoilt: fatal where strangers begin to match.
 pub(crate) fn judge(
     runner: &mut Runner,
+    scratch: &mut MeasureScratch,
     occlusion: Option<&Occlusion>,
     frame: &Frame,
     face: &Face,
 ) -> Quality {
     let (mut quality, to_frame) = (Quality::GOOD, alignment(&face.points));
     let Measures { highlight, clipped, contrast, sharpness, least_sharpness } =
-        image_measures::measure(runner, frame, &to_frame);
+        image_measures::measure(runner, scratch, frame, &to_frame);
     quality.floor(Flaw::TooDark, highlight, 24.0, 16.0);
     quality.limit(Flaw::TooBright, clipped, 0.5, 0.6);
     quality.floor(Flaw::TooBright, contrast, 0.014, 0.010);

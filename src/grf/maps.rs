@@ -2,7 +2,7 @@
 //!
 //! Both steps are chains of three-tap filters over a padded picture that is taken as one long row.
 
-use serde::{Deserialize, Serialize};
+use crate::pack::Channel;
 
 /// The side of the aligned grey face.
 pub const FACE_SIDE: usize = 128;
@@ -17,19 +17,6 @@ const PITCH: usize = FACE_SIDE + 2 * MARGIN;
 const UNIT: i16 = 8;
 
 type Plane = [i16; PITCH * PITCH];
-
-/// One map: `L` of the paper's equation 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Channel {
-    /// 0 to 3, for binomial kernels of 1 (none), 3, 5 and 7 pixels.
-    pub smoothing: u8,
-    /// `m` and `n`, the orders along the two axes. They add up to 1 to 4.
-    pub orders: [u8; 2],
-    /// Whether the axes are the diagonals.
-    pub is_diagonal: bool,
-    /// Bits to drop, so that channels are about equally strong.
-    pub shift: u8,
-}
 
 impl Channel {
     /// The paper's 112.

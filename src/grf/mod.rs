@@ -10,10 +10,7 @@ mod projection;
 #[cfg(test)]
 mod tests;
 
-pub use crop::{GreyCrop, Placement};
-pub use maps::{Channel, FACE_SIDE, GreyFace, Maps};
-pub use model::PairForm;
-pub(crate) use model::{Grf, GrfScratch, MAX_MEMBERS, MAX_PATCHES};
-pub use pooling::{
-    CHANNELS, DIMENSIONS, Patch, Pooling, Pools, Table, normalize_like_sift, quantize_descriptor, to_bytes,
-};
+pub(crate) use crop::{GreyCrop, Placement};
+pub use maps::{FACE_SIDE, GreyFace, Maps};
+pub(crate) use model::{Grf, GrfScratch};
+pub use pooling::{DIMENSIONS, Pools, Table, normalize_like_sift, quantize_descriptor, to_bytes};

@@ -1,30 +1,16 @@
 //! A loaded GRF model: from a face to its descriptor, and from two descriptors to a score.
 
-use serde::{Deserialize, Serialize};
-
 use super::{
-    CHANNELS, Channel, DIMENSIONS, GreyCrop, Maps, Patch, Pooling, Pools,
+    DIMENSIONS, GreyCrop, Maps, Pools,
     projection::{Project, Projections},
     quantize_descriptor,
 };
 use crate::{
     Result,
     error::ensure_pack,
-    pack::{GrfModel, Warp},
+    pack::{CHANNELS, Channel, GrfModel, MAX_MEMBERS, MAX_PATCHES, PairForm, Patch, Pooling, Warp},
     simd::Kernels,
 };
-
-pub(crate) const MAX_PATCHES: usize = 1024;
-pub(crate) const MAX_MEMBERS: usize = 4;
-
-/// How two descriptors become the classifier's input (the paper's section 2.2, with p = 0.5).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum PairForm {
-    /// The root of `|a - b|`.
-    Difference,
-    /// The root of `|a * b|`.
-    Product,
-}
 
 impl PairForm {
     /// One value of the input.

@@ -2,13 +2,12 @@
 //!
 //! Patches slide by four pixels and their cells' sides are multiples of four, so integral images of 4x4 bins do.
 
-use serde::{Deserialize, Serialize};
+use super::{FACE_SIDE, GreyFace, Maps};
+use crate::{
+    nn::{dot, normalize},
+    pack::{CHANNELS, Channel, Patch, Pooling},
+};
 
-use super::{Channel, FACE_SIDE, GreyFace, Maps};
-use crate::oecnn::dot;
-
-/// The maps that a model uses.
-pub const CHANNELS: usize = 4;
 /// T2 splits each map into its positive and its negative part.
 const LANES: usize = 2 * CHANNELS;
 const CELLS: usize = 4;
@@ -19,28 +18,6 @@ const BINS: usize = FACE_SIDE / BIN;
 /// Responses are held to 10 bits, so that no cell's sum of squares overflows.
 const MAX_RESPONSE: i16 = 1023;
 const SIFT_CLIP: f32 = 0.2;
-
-/// What a cell says of the responses in it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Pooling {
-    /// The paper's μ.
-    Mean,
-    /// The paper's σ².
-    Variance,
-    /// The paper's m: the image moment of order (1, 1) about the cell's centre.
-    Moment,
-    /// The largest.
-    Max,
-}
-
-/// A window of 4x4 cells. Pairs are horizontal and vertical, in bins of four pixels.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Patch {
-    /// The top left.
-    pub corner: [u8; 2],
-    /// The sides of a cell.
-    pub cell: [u8; 2],
-}
 
 impl Patch {
     /// The paper's pool: nine aspect ratios, and at least 30 pixels in a cell.
@@ -274,7 +251,7 @@ pub fn normalize_like_sift(values: &mut [f32]) {
     }
     let clip = SIFT_CLIP * dot(values, values).sqrt();
     values.iter_mut().for_each(|value| *value = limited(*value, clip));
-    crate::oecnn::normalize(values);
+    normalize(values);
 }
 
 /// `value` held within `limit` of zero. Unlike `clamp`, it is two instructions on every processor.

@@ -1,11 +1,7 @@
 //! The integer path against a plain float reading of the paper, and every instruction set against the scalar one.
 
 use super::*;
-use crate::{
-    Isa,
-    pack::{GrfMember, GrfModel, Projection},
-    simd::Kernels,
-};
+use crate::{Isa, pack::*, simd::Kernels};
 
 const POOLINGS: [Pooling; 4] = [Pooling::Mean, Pooling::Variance, Pooling::Moment, Pooling::Max];
 
@@ -159,7 +155,7 @@ fn every_instruction_set_projects_and_scores_as_plain_loops_do() {
                 matrix.chunks(DIMENSIONS).zip(bias).map(|(row, bias)| (dot(row) + bias) as f32 * 0.004);
             let mut values: Vec<f32> = outputs.collect();
             values.resize(bias.len().next_multiple_of(16), 0.0);
-            let scale = 160.0 / crate::oecnn::dot(&values, &values).sqrt();
+            let scale = 160.0 / crate::nn::dot(&values, &values).sqrt();
             expected.extend(
                 values[..bias.len()]
                     .iter()

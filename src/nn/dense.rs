@@ -165,6 +165,12 @@ impl Job for RunDense<'_> {
             let band = Band { input, first, tiles };
             match &mut sink {
                 Sink::Bytes { output, residual } => layer.band_to_bytes(kernel, band, output, *residual),
+                Sink::Floats(output) if K::SKIPS_IDLE_PIXELS && size.area() == 1 => {
+                    // One pixel has too few sums to hide the latency, unless some blocks run together.
+                    let done =
+                        if K::WIDE { layer.pixel_to_floats::<K, 4>(kernel, input, 0, output) } else { 0 };
+                    layer.pixel_to_floats::<K, 1>(kernel, input, done, output);
+                }
                 Sink::Floats(output) => layer.band_to_floats(kernel, band, output),
             }
         }
@@ -195,6 +201,34 @@ impl Dense {
         for block in block..self.bias.len() {
             Panel::<K, 1>::new(self, kernel, block).sweep(band, output, residual);
         }
+    }
+
+    /// A fully connected layer's blocks from `first` on, `BLOCKS` at a time; returns the first that is left.
+    #[inline(always)]
+    fn pixel_to_floats<K: Kernel, const BLOCKS: usize>(
+        &self,
+        kernel: K,
+        input: Column,
+        mut first: usize,
+        output: &mut [f32],
+    ) -> usize {
+        while let Some(bias) = self.bias[first..].first_chunk::<BLOCKS>() {
+            let tiles = kernel.dense_panel::<1, BLOCKS>(
+                bias,
+                input,
+                array::from_fn(|block| self.block_weights(first + block)),
+            );
+            let mut sums = [[0; LANES]; BLOCKS];
+            for block in 0..BLOCKS {
+                sums[block] = kernel.unpack(tiles[block][0])[0];
+            }
+            let scaled = sums.as_flattened().iter().zip(&self.float_scale[first * LANES..]);
+            for (value, (&sum, scale)) in output[first * LANES..].iter_mut().zip(scaled) {
+                *value = sum as f32 * scale;
+            }
+            first += BLOCKS;
+        }
+        first
     }
 
     #[inline(always)]

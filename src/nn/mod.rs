@@ -13,8 +13,11 @@ mod tensor;
 #[cfg(test)]
 pub(crate) mod tests;
 mod unfold;
+mod vector;
 
 pub(crate) use bounded::at_most;
 pub use graph::*;
 pub use network::{Network, Workspace};
 pub use tensor::{Shape, Size};
+pub use vector::dot;
+pub(crate) use vector::normalize;

@@ -3,8 +3,12 @@
 //! People of one sex, origin and age share a part of their identity vectors, so strangers among them score higher,
 //! and children most of all. Taking away the mean of the similar people leaves what is particular to the person.
 
-use super::{dot, normalize};
-use crate::{Result, error::ensure_pack, pack::Calibration};
+use crate::{
+    Result,
+    error::ensure_pack,
+    nn::{dot, normalize},
+    pack::Calibration,
+};
 
 /// A centroid counts `e` times less for each step of this size in its cosine to the face.
 const TEMPERATURE: f32 = 0.05;

@@ -12,6 +12,7 @@ use crate::{
     Feature, Frame, Isa, Result,
     error::ensure_pack,
     frame::Transform,
+    nn::{dot, normalize},
     pack::{AgeCurve, Embedder},
     runner::{Regressor, Runner},
 };
@@ -68,25 +69,4 @@ impl Ensemble {
         normalize(&mut result.identity);
         result.age = (ages > 0).then(|| (years / ages as f32).max(0.0));
     }
-}
-
-/// Scales `vector` to a length of 1. One of no length has no direction, and stays zero.
-#[inline(always)]
-pub(crate) fn normalize(vector: &mut [f32]) {
-    let length = dot(vector, vector).sqrt();
-    let scale = if length > 0.0 { 1.0 / length } else { 0.0 };
-    vector.iter_mut().for_each(|value| *value *= scale);
-}
-
-/// The dot product, summed in one order on every processor, and one that vectorises.
-#[inline(always)]
-pub fn dot(a: &[f32], b: &[f32]) -> f32 {
-    let ((a_runs, a_rest), (b_runs, b_rest)) = (a.as_chunks::<16>(), b.as_chunks::<16>());
-    let mut sums = [0.0; 16];
-    for (a, b) in a_runs.iter().zip(b_runs) {
-        for lane in 0..16 {
-            sums[lane] += a[lane] * b[lane];
-        }
-    }
-    sums.iter().sum::<f32>() + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f32>()
 }

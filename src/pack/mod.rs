@@ -2,9 +2,11 @@
 #![forbid(unsafe_code)]
 
 mod container;
+mod grf;
 mod parts;
 
 pub use container::{Hashed, Pack};
+pub use grf::*;
 pub use parts::*;
 
 /// The default pack.

@@ -5,9 +5,8 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    frame::{Point, Transform},
-    grf::{CHANNELS, Channel, MAX_MEMBERS, MAX_PATCHES, PairForm, Patch, Pooling},
-    nn::{Graph, Size, at_most},
+    frame::Transform,
+    nn::{Graph, Size},
 };
 
 /// Where a part came from, and who may use it.
@@ -74,60 +73,4 @@ pub struct Calibration<'a> {
     pub centroid_step: f32,
     /// Minus log10 of a false-accept rate, and its threshold. Both rise; the last segment is extended.
     pub thresholds: Vec<(f32, f32)>,
-}
-
-/// A GRF descriptor and its classifier.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct GrfModel<'a> {
-    /// Its origin.
-    pub provenance: Provenance,
-    /// In the order of their smoothing.
-    pub channels: [Channel; CHANNELS],
-    /// The same for every member.
-    pub patches: Vec<Patch>,
-    /// What the classifiers read.
-    pub form: PairForm,
-    /// One for each pooling; their scores are added.
-    #[serde(borrow, deserialize_with = "at_most::<MAX_MEMBERS, _, _>")]
-    pub members: Vec<GrfMember<'a>>,
-    /// Added to the score.
-    pub bias: f32,
-    /// As a [`Calibration`]'s.
-    pub thresholds: Vec<(f32, f32)>,
-    /// Without one, a face is only turned, scaled and moved. It is a section of its own, after the model's.
-    #[serde(skip)]
-    pub warp: Option<Warp>,
-}
-
-/// Bends each face so that its mesh lies where the mean face's does, which undoes much of a turn or a smile.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Warp {
-    /// The mean face's, in the ArcFace crop.
-    pub mesh: [Point; 27],
-    /// For each corner of the sampler's lattice, the share that each point of a mesh has in its place.
-    pub weights: Vec<[f32; 27]>,
-}
-
-/// One pooling of a [`GrfModel`].
-#[derive(Clone, Serialize, Deserialize)]
-pub struct GrfMember<'a> {
-    /// Of every patch.
-    pub pooling: Pooling,
-    /// One for each patch.
-    #[serde(borrow, deserialize_with = "at_most::<MAX_PATCHES, _, _>")]
-    pub projections: Vec<Projection<'a>>,
-    /// One for each output of the projections.
-    pub weights: Vec<f32>,
-}
-
-/// From a patch's descriptor to signed bytes: `(matrix * descriptor + bias) * scale`.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Projection<'a> {
-    /// Signed bytes, by output and input.
-    #[serde(borrow)]
-    pub matrix: Cow<'a, [u8]>,
-    /// By output.
-    pub bias: Vec<i32>,
-    /// By output.
-    pub scale: Vec<f32>,
 }

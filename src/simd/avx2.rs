@@ -48,6 +48,7 @@ pub struct Tail {
 }
 
 impl Kernel for Avx2 {
+    const SKIPS_IDLE_PIXELS: bool = true;
     type Sums = [[__m256i; 2]; TILE];
     type Tail = Tail;
 

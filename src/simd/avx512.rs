@@ -54,6 +54,7 @@ pub struct Tail {
 
 impl Kernel for Avx512 {
     const WIDE: bool = true;
+    const SKIPS_IDLE_PIXELS: bool = true;
     type Sums = [__m512i; TILE];
     type Tail = Tail;
 

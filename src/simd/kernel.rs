@@ -84,6 +84,8 @@ pub trait Kernel: Copy {
     const SIGN_FLIP: u8 = 0;
     /// Whether the registers hold three tiles by two blocks, rather than one tile.
     const WIDE: bool = false;
+    /// Whether the compiler drops the work for pixels whose sums nobody reads, which it cannot in assembly.
+    const SKIPS_IDLE_PIXELS: bool = false;
 
     /// A tile of 32-bit sums, which wrap on overflow.
     type Sums: Copy;

@@ -177,7 +177,7 @@ mod tests {
     use super::*;
     use crate::{
         Isa,
-        oecnn::{dot, normalize},
+        nn::{dot, normalize},
     };
 
     fn unit(seed: usize, dimensions: usize) -> Vec<f32> {

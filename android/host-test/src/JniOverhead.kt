@@ -3,9 +3,6 @@
 package dev.facerec
 
 import java.io.File
-import kotlin.system.measureNanoTime
-
-private fun medianMicros(runs: Int, call: () -> Unit) = List(runs) { measureNanoTime(call) }.sorted()[runs / 2] / 1e3
 
 /**
  * Prints what Kotlin and JNI add to a frame. A lock that is locked out takes a frame and returns a step without
@@ -22,7 +19,7 @@ fun main() {
     phone.open().use { unlock ->
         val sources = mapOf("Image" to { Frame.of(image, 90) }, "NV21 bytes" to { Frame.ofNv21(nv21, 640, 480, 90) })
         for ((kind, frame) in sources) {
-            val overhead = medianMicros(5_000) { check(unlock.feed(frame()) is UnlockStep.LockedOut) }
+            val overhead = 1e3 * medianMs(5_000) { check(unlock.feed(frame()) is UnlockStep.LockedOut) }
             val line = "%s: %.1f µs, %.2f%% of a tracked frame (%.0f µs) and %.2f%% of a cold one (%.0f µs)"
             println(line.format(kind, overhead, 100 * overhead / tracked, tracked, 100 * overhead / cold, cold))
         }

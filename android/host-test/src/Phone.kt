@@ -4,6 +4,7 @@ import android.content.Context
 import android.os.SystemClock
 import java.io.File
 import java.nio.file.Files
+import kotlin.system.measureNanoTime
 import org.junit.Assert.assertEquals
 import org.junit.Assert.assertThrows
 
@@ -42,3 +43,5 @@ fun FaceUnlock.attempt(frame: Frame, verdict: Verdict = Verdict.NONE): UnlockSte
 
 fun assertFails(code: FaceRecException.Code, action: () -> Unit): FaceRecException =
     assertThrows(FaceRecException::class.java, action).also { assertEquals(it.message, code, it.code) }
+
+fun medianMs(runs: Int, call: () -> Unit) = List(runs) { measureNanoTime(call) }.sorted()[runs / 2] / 1e6

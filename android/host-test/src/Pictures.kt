@@ -14,6 +14,10 @@ class Picture(val width: Int, val height: Int, private val argbAt: (x: Int, y: I
     /** As a sensor sees it whose frames need a clockwise turn of 90 degrees. */
     fun sideways() = Picture(height, width) { x, y -> argbAt(width - 1 - y, x) }
 
+    /** Enlarged to fill the height, with its last column repeated. */
+    fun stretched(toWidth: Int, toHeight: Int) =
+        Picture(toWidth, toHeight) { x, y -> argbAt(minOf(x * height / toHeight, width - 1), y * height / toHeight) }
+
     fun bitmap(config: Bitmap.Config = Bitmap.Config.ARGB_8888): Bitmap =
         Bitmap.createBitmap(IntArray(width * height) { argbAt(it % width, it / width) }, width, height, config)
 

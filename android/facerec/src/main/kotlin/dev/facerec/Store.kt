@@ -42,7 +42,7 @@ internal class Store(context: Context) : AutoCloseable {
     /** A hash, so that any name is a safe file name. */
     fun templateFile(name: String): File {
         val hash = MessageDigest.getInstance("SHA-256").digest(utf8(name))
-        return File(folder, hash.joinToString("", postfix = ".template") { "%02x".format(it) })
+        return File(folder, hash.joinToString("", postfix = ".template") { (it.toInt() and 0xff).toString(16).padStart(2, '0') })
     }
 
     fun read(file: File): ByteArray? = storage { if (file.exists()) file.readBytes() else null }
