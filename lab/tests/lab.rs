@@ -69,13 +69,13 @@ impl Net {
     }
 
     fn batch_norm(&mut self, x: &str, channels: i64) -> String {
-        let [gain, offset, mean, variance] = [(0.5, 1.2), (-0.3, 0.3), (-0.3, 0.3), (0.7, 1.5)]
+        let [gain, offset, mean, variance] = [(0.7, 1.4), (-0.03, 0.03), (-0.03, 0.03), (0.7, 1.5)]
             .map(|(low, high)| self.constant(&[channels], low, high));
         self.node("BatchNormalization", &[x, &gain, &offset, &mean, &variance], &[])
     }
 
     fn prelu(&mut self, x: &str, channels: i64) -> String {
-        let slopes = self.constant(&[channels, 1, 1], -0.2, 0.5);
+        let slopes = self.constant(&[channels, 1, 1], -0.2, 1.0);
         self.node("PRelu", &[x, &slopes], &[])
     }
 
@@ -166,10 +166,14 @@ fn imports_an_iresnet18(width: i64) {
     let (log, engine) =
         net.import(output, &["--mean", "0", "--scale", "1", "--channels", "bgr", "--min-cosine", "0.99"]);
     println!("{log}");
-    let (engine, photo) = (engine.unwrap(), Photo::open(photos().join("biden.jpg")).unwrap());
-    let mut session = engine.session();
-    let face = session.find(&photo.frame(), Search::Photo, Pick::Largest).unwrap();
-    let feature = session.embed(&photo.frame(), &face).unwrap();
+    let engine = engine.unwrap();
+    let [feature, other] = ["biden.jpg", "collins.jpg"].map(|name| {
+        let (mut session, photo) = (engine.session(), Photo::open(photos().join(name)).unwrap());
+        let face = session.find(&photo.frame(), Search::Photo, Pick::Largest).unwrap();
+        session.embed(&photo.frame(), &face).unwrap().clone()
+    });
+    let likeness = engine.score(&feature, &other).unwrap();
+    assert!(likeness < 0.9, "a network whose output hardly follows its input keeps any cosine: {likeness}");
     assert_eq!((feature.identity().len() as i64, feature.age()), (8 * width, None));
     assert_eq!(
         engine.threshold(Far::DEFAULT),
