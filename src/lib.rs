@@ -70,7 +70,7 @@ pub use unlock::{Enrollment, EnrollmentStep, Hint, Liveness, Lock, Outcome, Reas
 pub mod internals {
     pub use crate::{
         face::{alignment, landmarker::CROP as LANDMARKER_CROP, passive::passive_crop, quality::whole_crop},
-        frame::{Canvas, LATTICE_SIDE, Sampler, Transform, sample_sharp, to_yuv},
+        frame::{Canvas, LATTICE_SIDE, Sampler, Transform, to_yuv},
         grf::{
             DIMENSIONS, FACE_SIDE, GreyFace, Maps, Pools, Table, normalize_like_sift, quantize_descriptor,
             to_bytes,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use facerec::{
     ARCFACE_POINTS, ARCFACE_SIDE, Engine, Error, Face, Feature, Frame, Photo, Pick, Search, Session,
-    internals::{Canvas, Sampler, Size, Transform, sample_sharp},
+    internals::{Canvas, Sampler, Size, Transform},
     tools::progress,
 };
 use indicatif::ParallelProgressIterator;
@@ -25,13 +25,6 @@ impl Cropper {
     pub fn crop(&mut self, frame: &Frame, to_frame: &Transform, size: Size) -> Vec<[u8; 4]> {
         let mut pixels = vec![[0; 4]; size.area()];
         self.0.sample(frame, to_frame, Canvas::new(&mut pixels, size));
-        pixels
-    }
-
-    /// As the engine cuts them for liveness networks.
-    pub fn sharp_crop(&mut self, frame: &Frame, to_frame: &Transform, size: Size) -> Vec<[u8; 4]> {
-        let mut pixels = vec![[0; 4]; size.area()];
-        sample_sharp(frame, to_frame, Canvas::new(&mut pixels, size));
         pixels
     }
 }

@@ -41,7 +41,6 @@ pub fn samples(engine: &Engine, folder: &Path, framing: Framing) -> Result<(Vec<
     Rng::with_seed(0).shuffle(&mut paths);
     paths.truncate(MAX_FACES);
     let variations = SAMPLES.div_ceil(paths.len()).clamp(2, 16);
-    let cut = if framing.box_scale.is_some() { Cropper::sharp_crop } else { Cropper::crop };
     let faces = map_faces((engine, Cropper::new), &paths, Pick::Largest, |cropper, index, frame, face| {
         let (mut rng, alignment) = (Rng::with_seed(index as u64), alignment(&face.points));
         // A crop around the box goes through the same moves as any other.
@@ -58,7 +57,7 @@ pub fn samples(engine: &Engine, folder: &Path, framing: Framing) -> Result<(Vec<
             for index in 0..count * count - usize::from(count > 1) * rng.usize(..count) {
                 let to_crop = Transform::scaled(count as f32, Point::default()).then(&crop);
                 let pixels =
-                    cut(cropper, frame, &to_crop.then(&moved(&mut rng, jitter)).then(&alignment), cell);
+                    cropper.crop(frame, &to_crop.then(&moved(&mut rng, jitter)).then(&alignment), cell);
                 for (y, row) in pixels.chunks(cell.width).enumerate() {
                     let start = (index / count * cell.height + y) * size.width + index % count * cell.width;
                     image[start..][..cell.width].copy_from_slice(row);
