@@ -94,10 +94,18 @@ impl Table {
                 let at = |y: usize| term(rows[y][x].into(), x as i32, (strip.row * BIN + y) as i32);
                 *column = join(join(at(0), at(1)), join(at(2), at(3)));
             }
-            for (bin, &[a, b, c, d]) in self.0[strip.row + 1][1..].iter_mut().zip(columns.as_chunks().0) {
-                bin[2 * strip.channel + part] = join(join(a, b), join(c, d));
+            let mut bins = [0; BINS];
+            for (bin, &[a, b, c, d]) in bins.iter_mut().zip(columns.as_chunks().0) {
+                *bin = join(join(a, b), join(c, d));
             }
+            self.set_lane(strip.row, 2 * strip.channel + part, &bins);
         }
+    }
+
+    /// Inlined for AVX-512 it would become scatters, which are no faster than plain stores, and which Bochs refuses.
+    #[inline(never)]
+    fn set_lane(&mut self, row: usize, lane: usize, values: &[i32; BINS]) {
+        self.0[row + 1][1..].iter_mut().zip(values).for_each(|(bin, &value)| bin[lane] = value);
     }
 }
 
