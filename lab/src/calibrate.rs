@@ -72,9 +72,10 @@ pub fn on_any_faces(pack: &Pack, finder: &Engine, folder: &Path) -> Result<Optio
     let faces = Faces::read(pack, finder, has_embedder.then_some(&built_in), &photos)?;
     let provenance =
         Provenance { name: format!("{} faces, not in groups", faces.photos.len()), terms: NO_TERMS.into() };
-    let calibration = faces.fit(provenance, Caution::MIXED_AND_CENTERED, |a, b| {
-        is_one_folder || photos[a].parent() != photos[b].parent()
-    });
+    // Photos that are sorted by person may be those that trained the network, which keeps such people further apart.
+    let caution = if is_one_folder { Caution::MIXED_AND_CENTERED } else { Caution::MIXED };
+    let calibration =
+        faces.fit(provenance, caution, |a, b| is_one_folder || photos[a].parent() != photos[b].parent());
     if calibration.is_none() {
         eprintln!(
             "under {MIN_FACES} different faces: the pack has no thresholds, and cannot compare or unlock until `calibrate` gives it some"
