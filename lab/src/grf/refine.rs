@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::{lda::Lda, svm::Features};
 
-/// Of each patch. More do no better, and 64 are one pass of the engine's kernel.
+/// Of each patch. One pass of the engine's kernel makes this many.
 const OUTPUTS: usize = 64;
 /// Pairs in a batch, each of another person.
 const BATCH: usize = 256;

@@ -150,9 +150,10 @@ fn distances(described: &mut Described, pairs: &[Pair]) -> Vec<Vec<u16>> {
 /// Distances by each channel's meta feature.
 pub fn channel_distances(faces: &[GreyFace], channels: &[Channel], pairs: &[Pair]) -> Distances {
     let bar = progress::bar("channels", channels.len());
-    let mut bytes = vec![0; faces.len() * CHANNELS * META_DIMENSIONS];
+    let bytes = vec![0; faces.len() * CHANNELS * META_DIMENSIONS];
+    let mut described = Described { bytes, patches: CHANNELS, dimensions: META_DIMENSIONS };
     let of_four = |four: &[Channel; CHANNELS]| {
-        let rows = bytes.par_chunks_mut(CHANNELS * META_DIMENSIONS).zip(faces);
+        let rows = described.bytes.par_chunks_mut(CHANNELS * META_DIMENSIONS).zip(faces);
         rows.for_each_init(
             || (Maps::default(), Pools::new(Pooling::Mean)),
             |(maps, pools), (bytes, face)| {
@@ -164,10 +165,7 @@ pub fn channel_distances(faces: &[GreyFace], channels: &[Channel], pairs: &[Pair
             },
         );
         bar.inc(CHANNELS as u64);
-        distances(
-            &mut Described { bytes: bytes.clone(), patches: CHANNELS, dimensions: META_DIMENSIONS },
-            pairs,
-        )
+        distances(&mut described, pairs)
     };
     Distances(channels.as_chunks().0.iter().flat_map(of_four).collect())
 }
